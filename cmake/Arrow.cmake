@@ -1,0 +1,24 @@
+# Defines partita_arrow: Arrow and Parquet for C++. An installed Arrow is used first, else the
+# libraries inside the pyarrow wheel that scripts/setup puts in .venv.
+add_library(partita_arrow INTERFACE)
+
+find_package(Parquet CONFIG QUIET)
+if(Parquet_FOUND)
+  target_link_libraries(partita_arrow INTERFACE Parquet::parquet_shared Arrow::arrow_shared)
+  return()
+endif()
+
+file(GLOB wheel_folder "${PROJECT_SOURCE_DIR}/.venv/lib/python3*/site-packages/pyarrow")
+set(PARTITA_PYARROW_DIR "${wheel_folder}" CACHE PATH "The folder of an installed pyarrow wheel")
+file(GLOB PARTITA_ARROW_LIBRARIES
+  "${PARTITA_PYARROW_DIR}/libparquet.so.*" "${PARTITA_PYARROW_DIR}/libarrow.so.*")
+if(NOT PARTITA_ARROW_LIBRARIES)
+  unset(PARTITA_PYARROW_DIR CACHE)
+  message(FATAL_ERROR "Arrow was not found. Run scripts/setup, set PARTITA_PYARROW_DIR, or build "
+                      "the core alone with -DPARTITA_DATASET=OFF.")
+endif()
+target_include_directories(partita_arrow SYSTEM INTERFACE
+  $<BUILD_INTERFACE:${PARTITA_PYARROW_DIR}/include>)
+foreach(library IN LISTS PARTITA_ARROW_LIBRARIES)
+  target_link_libraries(partita_arrow INTERFACE $<BUILD_INTERFACE:${library}>)
+endforeach()

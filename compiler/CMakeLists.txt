@@ -1,0 +1,3 @@
+partita_sources(sources .)
+partita_layer(compiler ${sources})
+target_link_libraries(partita_compiler PUBLIC partita_runtime partita_grammar partita_vm)

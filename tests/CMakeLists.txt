@@ -1,0 +1,29 @@
+find_package(Catch2 2 CONFIG REQUIRED)
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+
+add_library(partita_test_main STATIC support/main.cpp)
+partita_layer_headers(partita_test_main PUBLIC)
+target_link_libraries(partita_test_main PUBLIC Catch2::Catch2)
+target_compile_definitions(partita_test_main PUBLIC CATCH_CONFIG_FAST_COMPILE)
+# Test code is compiled far more than it is run.
+target_compile_options(partita_test_main PUBLIC -O0)
+
+# One program for each folder. Tests find their files relative to this folder.
+function(partita_test folder)
+  partita_sources(sources ${folder})
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_tests ${sources})
+  partita_settings(${folder}_tests)
+  target_link_libraries(${folder}_tests PRIVATE partita_test_main Threads::Threads ${ARGN})
+  add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+endfunction()
+
+find_package(hwy CONFIG REQUIRED)
+partita_test(vm partita_evaluate hwy::hwy)
+partita_test(core partita_core partita_jit nlohmann_json::nlohmann_json)
+partita_test(engines partita_core partita_jit)
+if(PARTITA_DATASET)
+  partita_test(dataset partita_dataset partita_arrow)
+endif()

@@ -1,0 +1,40 @@
+"""Fixtures for tests that run the command as a user would."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    return Path(os.environ.get("PARTITA_BUILD", ROOT / "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def binary(build_dir):
+    return build_dir / "partita"
+
+
+@pytest.fixture
+def partita(binary, tmp_path):
+    """Runs the command in tmp_path, and checks its exit code unless `code` is None."""
+
+    def run(*words, stdin="", code=0, **options):
+        done = subprocess.run(
+            [binary, *map(str, words)],
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            cwd=tmp_path,
+            timeout=300,
+            **options,
+        )
+        done.out = done.stdout.decode(errors="replace")
+        done.err = done.stderr.decode(errors="replace")
+        assert code in (None, done.returncode), f"exit {done.returncode}: {done.err}"
+        return done
+
+    return run
