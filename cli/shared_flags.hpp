@@ -1,0 +1,79 @@
+// The flags that several commands take. A command holds the groups that it needs, and declares all
+// or some of each.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "partita/bindings.hpp"
+#include "partita/program.hpp"
+
+namespace partita::cli {
+
+// The text of an argument that is a file, or the JSON itself. `what` names it in errors, which have
+// the given code.
+[[nodiscard]] std::string read_json_argument(const std::string& argument, std::string_view what,
+                                             ErrorCode code);
+
+// What to compile, once the files are read. Any part may be empty.
+struct Recipe {
+  // With an artifact, its source, and whatever the flags add to it.
+  Source source{};
+  // The artifact that `-s` named, unless flags changed its source.
+  std::optional<Program> artifact{};
+  Functions functions{};
+
+  // The artifact, or the source compiled against its own schema.
+  [[nodiscard]] Program program() const;
+  // For data of this schema. An artifact is checked against it.
+  [[nodiscard]] Program program(const Schema& schema) const;
+};
+
+struct SourceFlags {
+  std::string strategy;
+  std::string schema;
+  std::string filter;
+  std::string business_date_column;
+  std::string execution_time_column;
+
+  void declare(Flags& flags);  // all of the below
+  Flag& declare_strategy(Flags& flags);
+  Flag& declare_schema(Flags& flags);
+  Flag& declare_filter(Flags& flags);
+  void declare_clock_columns(Flags& flags);
+
+  [[nodiscard]] Recipe load(Functions functions = {}) const;
+};
+
+struct BindingFlags {
+  Bindings given;
+
+  void declare(Flags& flags);         // both of the below
+  void declare_clocks(Flags& flags);  // --business-date, --execution-time, --zone
+  void declare_set(Flags& flags);
+
+  // With the execution time read once, so that all threads agree. `has_filter` says whether
+  // anything uses the run's zone; if not, `--zone` is an error.
+  [[nodiscard]] Bindings bindings(bool has_filter) const;
+};
+
+struct InputFlags {
+  std::vector<std::string> paths;  // none means standard input
+  std::string format;              // empty means by extension
+
+  void declare(Flags& flags);  // INPUT..., --input-format
+};
+
+struct EngineFlags {
+  std::string engine = "auto";  // vm, jit or auto
+  std::uint64_t threads = all_cores();
+
+  void declare(Flags& flags);
+  [[nodiscard]] static std::uint64_t all_cores();
+};
+
+}  // namespace partita::cli
