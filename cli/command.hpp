@@ -1,4 +1,4 @@
-// A subcommand of `partita`, and the description of its flags. Only cli/main.cpp sees the parser.
+// A subcommand of `partita`, and the description of its flags. Only arguments.cpp sees the parser.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +22,8 @@ struct Flag {
   std::function<void(const std::string&)> take;
   bool is_repeatable = false;
   bool is_required = false;
+
+  [[nodiscard]] bool is_positional() const { return !names.starts_with('-'); }
 };
 
 // What a command accepts. Targets keep their values unless the flag is given.

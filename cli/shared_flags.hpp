@@ -10,6 +10,7 @@
 
 #include "cli/command.hpp"
 #include "partita/bindings.hpp"
+#include "partita/jit.hpp"
 #include "partita/program.hpp"
 
 namespace partita::cli {
@@ -55,6 +56,7 @@ struct BindingFlags {
   void declare(Flags& flags);         // both of the below
   void declare_clocks(Flags& flags);  // --business-date, --execution-time, --zone
   void declare_set(Flags& flags);
+  void set(std::string_view assignment);  // NAME=VALUE
 
   // With the execution time read once, so that all threads agree. `has_filter` says whether
   // anything uses the run's zone; if not, `--zone` is an error.
@@ -73,6 +75,7 @@ struct EngineFlags {
   std::uint64_t threads = all_cores();
 
   void declare(Flags& flags);
+  [[nodiscard]] Engine chosen() const;
   [[nodiscard]] static std::uint64_t all_cores();
 };
 

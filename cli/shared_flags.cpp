@@ -1,0 +1,250 @@
+#include "cli/shared_flags.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "cli/typed_text.hpp"
+#include "partita/compile.hpp"
+#include "runtime/limits.hpp"
+#include "runtime/schema_lookup.hpp"
+#include "runtime/text.hpp"
+#include "runtime/zone.hpp"
+
+namespace partita::cli {
+namespace {
+
+constexpr std::uint64_t kMostThreads = 1024;
+
+// Stops a little past `limit`, so that the reader of the text refuses an endless file quickly.
+std::string read_up_to(const std::string& path, std::size_t limit, std::string_view what,
+                       ErrorCode code) {
+  std::ifstream file{path, std::ios::binary};
+  std::string text;
+  std::string block(std::size_t{1} << 16U, '\0');
+  while (file && text.size() <= limit) {
+    file.read(block.data(), static_cast<std::streamsize>(block.size()));
+    text.append(block, 0, static_cast<std::size_t>(file.gcount()));
+  }
+  if (!file && !file.eof()) {
+    const auto cause = std::generic_category().message(errno);
+    throw Error{
+        code,
+        "cannot read the " + std::string{what} + " " + runtime::in_quotes(path) + ": " + cause,
+        "give a file, or the JSON itself in single quotes"};
+  }
+  return text;
+}
+
+bool is_json_itself(const std::string& argument) {
+  const auto text = trimmed(argument);
+  std::error_code unused;
+  return (text.starts_with('[') || text.starts_with('{')) &&
+         !std::filesystem::is_regular_file(argument, unused);
+}
+
+struct TextOrArtifact {
+  std::string bytes;
+  bool is_artifact = false;
+};
+
+TextOrArtifact read_text_or_artifact(const std::string& argument, std::string_view what,
+                                     ErrorCode code) {
+  if (is_json_itself(argument)) return {argument};
+  auto bytes = read_up_to(argument, runtime::kMaxArtifactBytes, what, code);
+  const bool is_artifact = argument.ends_with(".ptc");
+  return {std::move(bytes), is_artifact};
+}
+
+Schema read_schema(const std::string& argument, const Functions& functions) {
+  const auto [bytes, is_artifact] = read_text_or_artifact(argument, "schema", ErrorCode::Schema);
+  return is_artifact ? Program::from_artifact(bytes, functions).source().schema
+                     : parse_schema(bytes);
+}
+
+// The fields of `over` replace those of the same name.
+void overlay(const Schema& over, Schema& schema) {
+  for (const auto& field : over.fields) {
+    const auto found = std::ranges::find(schema.fields, field.name, &Field::name);
+    (found == schema.fields.end() ? schema.fields.emplace_back() : *found) = field;
+  }
+}
+
+std::string both_filters(std::string_view first, const std::string& second) {
+  first = trimmed(first);
+  if (first.ends_with(';')) first.remove_suffix(1);
+  return first.empty() ? second : std::string{first} + " and " + second;
+}
+
+void check_artifact_input(const Field& input, const Schema& schema) {
+  const auto column = runtime::find_column(schema, input.name);
+  if (column && column->type == input.type) return;
+  const auto reads = "the artifact reads the column " + runtime::in_quotes(input.name) + " as " +
+                     input.type.name();
+  const std::string_view recompile = "compile it again with the data's schema";
+  if (column)
+    throw Error{ErrorCode::Schema, reads + ", but it is " + column->type.name(), recompile};
+  throw Error{ErrorCode::Schema, reads + ", but there is no such column",
+              suggestion(input.name, runtime::column_names(schema), recompile)};
+}
+
+}  // namespace
+
+std::string read_json_argument(const std::string& argument, std::string_view what, ErrorCode code) {
+  return is_json_itself(argument) ? argument
+                                  : read_up_to(argument, runtime::kMaxSourceBytes, what, code);
+}
+
+Program Recipe::program() const { return program(source.schema); }
+
+Program Recipe::program(const Schema& schema) const {
+  if (artifact) {
+    for (const auto& input : artifact->inputs()) check_artifact_input(input, schema);
+    return *artifact;
+  }
+  Source typed = source;
+  typed.schema = schema;
+  return compile(typed, {.functions = functions});
+}
+
+void SourceFlags::declare(Flags& flags) {
+  declare_strategy(flags);
+  declare_schema(flags);
+  declare_filter(flags);
+  declare_clock_columns(flags);
+}
+
+Flag& SourceFlags::declare_strategy(Flags& flags) {
+  return flags.text("-s,--strategy", "STRATEGY", strategy,
+                    "a JSON file, the JSON itself, or a .ptc artifact");
+}
+
+Flag& SourceFlags::declare_schema(Flags& flags) {
+  return flags.text(
+      "--schema", "SCHEMA", schema,
+      R"(column types: an Avro schema or {"ts": "long"}, as a file or the JSON itself)");
+}
+
+Flag& SourceFlags::declare_filter(Flags& flags) {
+  return flags.text("-f,--filter", "FILTER", filter, "keep the records that match");
+}
+
+void SourceFlags::declare_clock_columns(Flags& flags) {
+  flags.text("--business-date-column", "COLUMN", business_date_column,
+             "take the base of ${...} from each record");
+  flags.text("--execution-time-column", "COLUMN", execution_time_column,
+             "take the base of $[...] from each record");
+}
+
+Recipe SourceFlags::load(Functions functions) const {
+  Recipe recipe{.functions = std::move(functions)};
+  Source& source = recipe.source;
+  if (!strategy.empty()) {
+    auto [bytes, is_artifact] = read_text_or_artifact(strategy, "strategy", ErrorCode::Strategy);
+    if (is_artifact) {
+      recipe.artifact = Program::from_artifact(bytes, recipe.functions);
+      source = recipe.artifact->source();
+    } else if (trimmed(bytes).empty()) {
+      throw Error{ErrorCode::Strategy,
+                  "the strategy " + runtime::in_quotes(strategy) + " is empty"};
+    } else {
+      source.strategy = std::move(bytes);
+    }
+  }
+  if (!schema.empty()) {
+    auto declared = read_schema(schema, recipe.functions);
+    if (recipe.artifact) {
+      overlay(declared, source.schema);
+    } else {
+      source.schema = std::move(declared);
+    }
+  }
+  if (!filter.empty()) source.filter = both_filters(source.filter, filter);
+  if (!business_date_column.empty()) source.business_date_column = business_date_column;
+  if (!execution_time_column.empty()) source.execution_time_column = execution_time_column;
+  if (!filter.empty() || !business_date_column.empty() || !execution_time_column.empty()) {
+    recipe.artifact.reset();
+  }
+  return recipe;
+}
+
+void BindingFlags::declare(Flags& flags) {
+  declare_clocks(flags);
+  declare_set(flags);
+}
+
+void BindingFlags::declare_clocks(Flags& flags) {
+  const auto into = [](std::optional<Clock>& clock) {
+    return [&clock](const std::string& text) { clock = std::string{trimmed(text)}; };
+  };
+  flags.add("--business-date", "DATE", into(given.business_date),
+            "the base of ${...} (default: the day before the execution time)");
+  flags.add("--execution-time", "TIME", into(given.execution_time),
+            "the base of $[...] (default: now)");
+  flags.add(
+      "--zone", "ZONE",
+      [this](const std::string& text) { given.zone = runtime::Zone::named(trimmed(text)).name(); },
+      "of the clocks and a filter's times (default: the strategy's, else UTC)");
+}
+
+void BindingFlags::declare_set(Flags& flags) {
+  const auto take = [this](const std::string& text) { set(text); };
+  flags.add("--set", "NAME=VALUE", take, "the value of a provided field; may be repeated")
+      .is_repeatable = true;
+}
+
+void BindingFlags::set(std::string_view assignment) {
+  const auto equals = assignment.find('=');
+  const std::string name{trimmed(assignment.substr(0, equals))};
+  if (equals == std::string_view::npos || name.empty()) {
+    throw Error{ErrorCode::Usage, runtime::in_quotes(assignment) + " is not NAME=VALUE"};
+  }
+  const auto value = assignment.substr(equals + 1);
+  if (given.provided.emplace(name, value).first->second != value) {
+    throw Error{ErrorCode::Usage, runtime::in_quotes(name) + " is given two values"};
+  }
+}
+
+Bindings BindingFlags::bindings(bool has_filter) const {
+  if (!has_filter && !given.zone.empty()) {
+    throw Error{ErrorCode::Usage,
+                "--zone is for a filter's clocks and times, and there is no filter here",
+                R"(to partition by local time, give the strategy a zone: {"zone": ")" + given.zone +
+                    R"(", "fields": [...]})"};
+  }
+  Bindings fixed = given;
+  if (!fixed.execution_time) fixed.execution_time = std::chrono::system_clock::now();
+  return fixed;
+}
+
+void InputFlags::declare(Flags& flags) {
+  flags.list("input", "INPUT", paths, "files or folders; - or none is standard input");
+  flags.text("--input-format", "FORMAT", format,
+             "jsonl, json, csv, tsv, parquet, arrow or avro (default: by extension, else jsonl)");
+}
+
+void EngineFlags::declare(Flags& flags) {
+  flags.choice("--engine", {"auto", "vm", "jit"}, engine,
+               "auto starts on the VM, and moves to native code if the job is long");
+  flags.count("--threads", threads, "default: all cores", kMostThreads);
+}
+
+Engine EngineFlags::chosen() const {
+  if (engine == "auto") return Engine::Auto;
+  return engine == "vm" ? Engine::Vm : Engine::Jit;
+}
+
+std::uint64_t EngineFlags::all_cores() {
+  // Not hardware_concurrency(), which counts the cores that taskset or a container withholds too.
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return static_cast<std::uint64_t>(std::max(CPU_COUNT(&allowed), 1));
+}
+
+}  // namespace partita::cli
