@@ -1,0 +1,28 @@
+#include "dataset/input/needs.hpp"
+
+#include "grammar/filter.hpp"
+#include "grammar/strategy.hpp"
+
+namespace partita::dataset::input {
+
+std::vector<Need> needs_of(const partita::Source& source) {
+  std::vector<Need> needs;
+  if (!source.strategy.empty()) {
+    for (const auto& field : grammar::parse_strategy(source.strategy).fields) {
+      if (field.source.empty()) continue;
+      const bool is_time = field.uses_time() && field.parse.empty();
+      needs.push_back({field.source, is_time ? Use::Time : Use::Verbatim});
+    }
+  }
+  if (!source.filter.empty()) {
+    for (const auto& name : grammar::parse_filter(source.filter).columns()) {
+      needs.push_back({name, Use::Compared});
+    }
+  }
+  for (const auto* clock : {&source.business_date_column, &source.execution_time_column}) {
+    if (!clock->empty()) needs.push_back({*clock, Use::Time});
+  }
+  return needs;
+}
+
+}  // namespace partita::dataset::input
