@@ -1,8 +1,10 @@
 // A view of one column in someone else's memory, in any layout that Arrow or a host uses.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,6 +44,20 @@ enum class Layout : std::uint8_t {
   FixedList,
 };
 
+constexpr bool bit_at(const std::uint8_t* bits, std::size_t index) {
+  return (bits[index / 8] >> (index % 8) & 1) != 0;
+}
+
+// Arrow's 16-byte view holds a length, and then up to 12 bytes or where to find more.
+inline std::string_view view_text(const void* views, const void* const* buffers,
+                                  std::size_t index) {
+  const char* const view = static_cast<const char*>(views) + 16 * index;
+  std::array<std::uint32_t, 4> words{};
+  std::memcpy(words.data(), view, 16);
+  if (words[0] <= 12) return {view + 4, words[0]};
+  return {static_cast<const char*>(buffers[words[2]]) + words[3], words[0]};
+}
+
 struct Column {
   std::string name{};
   Layout layout = Layout::Unsupported;
@@ -71,7 +87,8 @@ struct Column {
   [[nodiscard]] std::string_view text(std::size_t row) const;
   // Throws Error (Data) for a value that `wanted` cannot hold.
   [[nodiscard]] Cell cell(std::size_t row, const Type& wanted) const;
-  [[nodiscard]] Value value(std::size_t row, const Type& wanted) const;
+  // Likewise, for nested types too. It reuses the memory that `out` has.
+  void read(std::size_t row, const Type& wanted, Value& out) const;
 };
 
 // A program's input within a batch: a column, and the records around it.

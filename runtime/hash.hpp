@@ -36,6 +36,12 @@ constexpr std::int64_t canonical_double(std::int64_t bits) {
 // Any value, nested ones too; null is 0. `strings` is Java or Avro.
 [[nodiscard]] std::int32_t hash_value(const Value& value, const Type& type, TextHash strings);
 
+inline constexpr std::uint32_t kMurmurC1 = 0xCC9E'2D51;
+inline constexpr std::uint32_t kMurmurC2 = 0x1B87'3593;
+inline constexpr std::uint32_t kMurmurStep = 0xE654'6B64;
+inline constexpr std::uint32_t kMurmurMix1 = 0x85EB'CA6B;
+inline constexpr std::uint32_t kMurmurMix2 = 0xC2B2'AE35;
+
 [[nodiscard]] std::int32_t murmur(std::string_view bytes);
 [[nodiscard]] std::int32_t murmur_long(std::int64_t value);
 // The shortest big-endian two's complement, as a view of `storage`.

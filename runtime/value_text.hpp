@@ -13,6 +13,9 @@ namespace partita::runtime {
 
 __extension__ using Int128 = __int128;
 
+inline constexpr std::string_view kBase64Digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
 // 10^exponent, for exponents from 0 to 38.
 [[nodiscard]] Int128 power_of_ten(int exponent);
 
@@ -37,6 +40,9 @@ void append_cell(const Cell& cell, const Type& type, std::string& out);
 [[nodiscard]] std::optional<std::string> parse_uuid(std::string_view text);
 // The inverse of append_cell, for any scalar type. A timestamptz without an offset is UTC.
 [[nodiscard]] std::optional<Value> parse_value(std::string_view text, const Type& type);
+
+// Whether the cell holds a value of the scalar type; null is none.
+[[nodiscard]] bool is_value_of(const Cell& cell, const Type& type);
 
 // Null for a nested value.
 [[nodiscard]] Cell cell_of(const Value& value);
