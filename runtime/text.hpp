@@ -28,6 +28,9 @@ struct CodePoint {
 
 [[nodiscard]] std::string ascii_lower(std::string_view text);
 
+// Without the ASCII white space around it.
+[[nodiscard]] std::string_view trimmed(std::string_view text);
+
 // The candidate that `word` most likely misspells, if any is close.
 [[nodiscard]] std::optional<std::string> nearest(std::string_view word,
                                                  std::span<const std::string> candidates);

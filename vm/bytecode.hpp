@@ -109,6 +109,8 @@ struct Bytecode {
 
 // Throws Error (Artifact) unless running the bytecode is safe.
 void verify(const Bytecode& bytecode);
+// Likewise for a schema that came from outside, unless every type in it is well formed.
+void verify(const Schema& schema);
 
 // One line for each instruction, under the stage headings; then the keys and fields.
 [[nodiscard]] std::string disassemble(const Bytecode& bytecode);

@@ -18,6 +18,13 @@ union Scalar {
   std::string_view text;
 };
 
+// Zero, false or empty text.
+constexpr Scalar blank(RegisterType type) {
+  if (type == RegisterType::Text) return {.text = {}};
+  if (type == RegisterType::I128) return {.wide = 0};
+  return {.number = 0};
+}
+
 // Between a register and the value that it means. The cell must be of the kind, and not null.
 [[nodiscard]] Scalar to_scalar(const Cell& cell, Kind kind);
 [[nodiscard]] Cell to_cell(const Scalar& scalar, Kind kind);

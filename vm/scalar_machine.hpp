@@ -9,11 +9,18 @@
 
 #include "runtime/column.hpp"
 #include "runtime/text_arena.hpp"
+#include "vm/divider.hpp"
 #include "vm/environment.hpp"
 #include "vm/executable.hpp"
 #include "vm/scalar.hpp"
 
 namespace partita::vm {
+
+// A record within a batch, for the instructions that read an input themselves.
+struct RowOf {
+  std::span<const runtime::InputColumn> columns{};
+  std::size_t row = 0;
+};
 
 class ScalarMachine {
  public:
@@ -25,46 +32,67 @@ class ScalarMachine {
 
   [[nodiscard]] const Executable& executable() const { return executable_; }
   [[nodiscard]] const Environment& environment() const { return environment_; }
+  [[nodiscard]] const runtime::Zone& zone(std::int64_t slot) const;
   [[nodiscard]] const Scalar& operator[](Register index) const { return registers_[index]; }
 
-  // Each runs the row stage, and is false if the record failed: error() then says why.
+  // Each runs the row stage, and is false if the record failed: error() then says why. The first
+  // throws Error (Usage) unless there is a cell of the right type for each input.
   [[nodiscard]] bool run_row(std::span<const Cell> record);
-  [[nodiscard]] bool run_row(std::span<const runtime::InputColumn> columns, std::size_t row);
+  [[nodiscard]] bool run_row(RowOf row);
   // Runs the render stage for the last record.
   void render();
   [[nodiscard]] const std::string& error() const { return error_; }
 
-  // One instruction that is no Load, Present or Check. New text goes to `arena`; `columns` and
-  // `row` serve the instructions that read an input themselves.
+  // One instruction that is no Load, Present or Check, and not of the setup stage alone. New text
+  // goes to `arena`. Throws Error (Data) if it reads an input whose value its type cannot hold.
   [[nodiscard]] Scalar apply(const Instruction& instruction, const Scalar& a, const Scalar& b,
-                             const Scalar& c, runtime::TextArena& arena,
-                             std::span<const runtime::InputColumn> columns, std::size_t row);
+                             const Scalar& c, runtime::TextArena& arena, RowOf row);
 
  private:
-  // The failed Check, or `end`.
-  Register run(Register begin, Register end, runtime::TextArena& arena);
-  bool finish_row();
-  [[nodiscard]] std::string message_of(const Instruction& check) const;
-  [[nodiscard]] const runtime::Zone& zone(std::int64_t slot) const;
-  Scalar call(const Instruction& instruction, runtime::TextArena& arena,
-              std::span<const runtime::InputColumn> columns, std::size_t row);
-
-  struct Input {
-    Scalar value{};
-    bool is_present = false;
+  // An instruction, decoded.
+  struct Step {
+    Instruction instruction;
+    bool is_integer;
+    Divider divider;
+    Scalar* result;
+    std::array<const Scalar*, 3> operands;
   };
+
+  // A Load or a Present, which is done as the record arrives.
+  struct Arrival {
+    Scalar* result;
+    std::size_t input;
+    Kind kind;
+    bool is_presence;
+  };
+
+  [[nodiscard]] Step decode(Register index);
+  void set_up(Register index);
+  // The failed Check, or null.
+  const Step* run(std::span<const Step> steps, runtime::TextArena& arena);
+  bool run_cells();
+  [[nodiscard]] std::string message_of(const Instruction& check) const;
+  const Value& input_value(std::size_t input, RowOf row);
+  Scalar call(std::size_t index, bool is_wanted, runtime::TextArena& arena, RowOf row);
+  Scalar text_result(const Instruction& instruction, const Scalar& a, const Scalar& b,
+                     const Scalar& c, runtime::TextArena& arena);
 
   const Executable& executable_;
   const Bytecode& bytecode_;
   Environment environment_;
   std::vector<Scalar> registers_;
-  std::vector<Input> inputs_;
-  std::span<const runtime::InputColumn> columns_;
-  std::size_t row_ = 0;
+  std::vector<Arrival> arrivals_;
+  std::vector<Step> row_steps_;
+  std::vector<Step> render_steps_;
+
+  std::span<const Cell>
+      cells_;  // of the current record; one that is not loaded is only null or not
+  RowOf row_;  // where it came from, if from a batch
+  std::vector<Cell> row_cells_;
   runtime::TextArena setup_text_;
   runtime::TextArena row_text_;
   std::string scratch_;
-  Value argument_;
+  std::vector<Value> arguments_;  // by input
   std::string error_;
 };
 
