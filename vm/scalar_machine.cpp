@@ -160,7 +160,14 @@ bool ScalarMachine::run_row(RowOf row) {
   }
 }
 
-void ScalarMachine::render() { run(render_steps_, row_text_); }
+bool ScalarMachine::render() {
+  try {
+    return run(render_steps_, row_text_) == nullptr;
+  } catch (const Error& error) {
+    error_ = error.message();
+    return false;
+  }
+}
 
 std::string ScalarMachine::message_of(const Instruction& check) const {
   const Check& wording = bytecode_.checks[static_cast<std::size_t>(check.imm)];

@@ -39,8 +39,8 @@ class ScalarMachine {
   // throws Error (Usage) unless there is a cell of the right type for each input.
   [[nodiscard]] bool run_row(std::span<const Cell> record);
   [[nodiscard]] bool run_row(RowOf row);
-  // Runs the render stage for the last record.
-  void render();
+  // Likewise, runs the render stage for the last record.
+  bool render();
   [[nodiscard]] const std::string& error() const { return error_; }
 
   // One instruction that is no Load, Present or Check, and not of the setup stage alone. New text

@@ -1,0 +1,24 @@
+// Brings a stretch of an input column into the form of a register.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "runtime/column.hpp"
+
+namespace partita::vm {
+
+struct Stretch {
+  std::size_t first = 0;  // in the batch
+  std::size_t rows = 0;
+  std::size_t padded_rows = 0;  // up to a whole block
+};
+
+void load_presence(const runtime::InputColumn& input, Stretch stretch, std::uint64_t* mask);
+
+// The column's own memory if it already has the register's form, else `array`, filled. A row whose
+// value does not fit `type` is marked in `failed`.
+[[nodiscard]] const void* load_values(const runtime::InputColumn& input, const Type& type,
+                                      Stretch stretch, void* array, std::uint64_t* failed);
+
+}  // namespace partita::vm
