@@ -1,0 +1,160 @@
+#include "jit/schedule.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+namespace partita::jit {
+namespace {
+
+using vm::Op;
+using vm::Register;
+
+// LLVM's time grows faster than a loop's length, so long loops are cut. What exceeds the whole
+// budget is left to the VM's kernels, which bounds the compile time of any program.
+constexpr std::size_t kLoopBudget = 400;
+constexpr std::size_t kProgramBudget = 3'000;
+constexpr std::size_t kLoopOverhead = 20;
+constexpr std::size_t kLargestInlineSet = 16;
+
+// The operands that affect the row stage. The VM words a failed Check by itself.
+std::span<const Register> operands_of(const vm::Instruction& instruction) {
+  const std::size_t count = instruction.op == Op::Check ? 1 : vm::info(instruction.op).arity();
+  return std::span{instruction.operands}.first(count);
+}
+
+// Nothing for an instruction that is never generated inline.
+std::optional<std::size_t> inline_cost(const vm::Instruction& instruction,
+                                       const vm::Bytecode& bytecode) {
+  const auto is_lane = [&](Register operand) {
+    return bytecode.code[operand].type <= vm::RegisterType::I64;
+  };
+  if (!std::ranges::all_of(operands_of(instruction), is_lane)) return std::nullopt;
+  switch (instruction.op) {
+    case Op::Check:
+    case Op::And:
+    case Op::Or:
+    case Op::Not:
+    case Op::Select:
+    case Op::Equal:
+    case Op::Less:
+    case Op::Add:
+    case Op::Sub:
+    case Op::Mul:
+    case Op::Min:
+    case Op::Max:
+    case Op::Resize:
+    case Op::DatePart: return 2;
+    case Op::InRange:
+    case Op::FloatBits:
+    case Op::FloatOrder:
+    case Op::HashLong: return 5;
+    case Op::Bucket: return 10;
+    case Op::Div:
+    case Op::Mod: return 20;
+    case Op::SplitDate:
+    case Op::MakeDate:
+    case Op::MurmurLong: return 40;
+    case Op::ZoneOffset: return 60;
+    case Op::ZoneInstant: return 250;
+    case Op::InNumbers: {
+      const auto size = bytecode.number_sets[static_cast<std::size_t>(instruction.imm)].size();
+      return size <= kLargestInlineSet ? std::optional{2 * size + 1} : std::nullopt;
+    }
+    default: return std::nullopt;
+  }
+}
+
+std::vector<Register> results_of(const vm::Bytecode& bytecode) {
+  std::vector results{bytecode.match};
+  for (const auto& key : bytecode.keys) results.insert(results.end(), {key.value, key.present});
+  return results;
+}
+
+// By register. The rest of the row stage serves only error messages and the render stage.
+std::vector<bool> find_needed(const vm::Bytecode& bytecode) {
+  std::vector<bool> is_needed(bytecode.render_begin);
+  for (const Register result : results_of(bytecode)) is_needed[result] = true;
+  for (Register index = bytecode.render_begin; index-- > bytecode.row_begin;) {
+    const auto& instruction = bytecode.code[index];
+    if (instruction.op == Op::Check) is_needed[index] = true;
+    if (!is_needed[index]) continue;
+    for (const Register operand : operands_of(instruction)) is_needed[operand] = true;
+  }
+  return is_needed;
+}
+
+class Scheduler {
+ public:
+  explicit Scheduler(const vm::Bytecode& bytecode)
+      : bytecode_{bytecode}, slots_(bytecode.render_begin) {
+    schedule_.is_stored.resize(bytecode.render_begin);
+    for (const Register result : results_of(bytecode)) schedule_.is_stored[result] = true;
+  }
+
+  // As early as its operands allow.
+  void place(Register index) {
+    const auto& instruction = bytecode_.code[index];
+    const auto cost = inline_cost(instruction, bytecode_);
+    Slot slot{.is_fused = cost && schedule_.cost < kProgramBudget};
+    for (const Register operand : operands_of(instruction)) {
+      const bool waits_for_loop = slots_[operand].is_fused && !slot.is_fused;
+      slot.phase = std::max(slot.phase, slots_[operand].phase + (waits_for_loop ? 1 : 0));
+    }
+    if (slot.is_fused) {
+      slot.phase = reserve(slot.phase, *cost);
+      phase(slot.phase).fused.push_back(index);
+    } else {
+      phase(slot.phase).called.push_back(index);
+    }
+    for (const Register operand : operands_of(instruction)) {
+      if (slots_[operand] != slot) schedule_.is_stored[operand] = true;
+    }
+    slots_[index] = slot;
+  }
+
+  Schedule finish() && { return std::move(schedule_); }
+
+ private:
+  // What is ready on entry counts as called in the first phase.
+  struct Slot {
+    std::size_t phase = 0;
+    bool is_fused = false;
+
+    bool operator==(const Slot& other) const = default;
+  };
+
+  Phase& phase(std::size_t number) {
+    if (number >= schedule_.phases.size()) schedule_.phases.resize(number + 1);
+    return schedule_.phases[number];
+  }
+
+  // The first loop from `earliest` on that has room.
+  std::size_t reserve(std::size_t earliest, std::size_t cost) {
+    std::size_t number = earliest;
+    while (number < loop_costs_.size() && loop_costs_[number] >= kLoopBudget) ++number;
+    if (number >= loop_costs_.size()) loop_costs_.resize(number + 1);
+    schedule_.cost += cost + (loop_costs_[number] == 0 ? kLoopOverhead : 0);
+    loop_costs_[number] += cost;
+    return number;
+  }
+
+  const vm::Bytecode& bytecode_;
+  std::vector<Slot> slots_;
+  std::vector<std::size_t> loop_costs_;
+  Schedule schedule_;
+};
+
+}  // namespace
+
+Schedule schedule(const vm::Bytecode& bytecode) {
+  const std::vector<bool> is_needed = find_needed(bytecode);
+  Scheduler scheduler{bytecode};
+  for (Register index = bytecode.row_begin; index < bytecode.render_begin; ++index) {
+    const Op op = bytecode.code[index].op;
+    if (is_needed[index] && op != Op::Load && op != Op::Present) scheduler.place(index);
+  }
+  return std::move(scheduler).finish();
+}
+
+}  // namespace partita::jit
