@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "dataset/store/storage.hpp"
 #include "partita/function.hpp"
 #include "partita/schema.hpp"
 
@@ -60,6 +62,7 @@ struct Manifest {
   // `origin` names the text in errors. Throws Error (Io) if it is damaged or of a newer version.
   [[nodiscard]] static Manifest parse(std::string text, std::string_view origin);
   [[nodiscard]] std::string text() const;
+  void sort_files();
 
   [[nodiscard]] std::uint64_t last_commit() const {
     return commits.empty() ? 0 : commits.back().number;
@@ -67,5 +70,8 @@ struct Manifest {
   // Those to which the last commit added files, in order.
   [[nodiscard]] std::vector<std::string_view> last_partitions() const;
 };
+
+// Nothing if the file is missing.
+[[nodiscard]] std::optional<Manifest> load_manifest(const Path& file, Storage& storage);
 
 }  // namespace partita::dataset

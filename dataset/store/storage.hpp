@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,8 +51,8 @@ class Storage {
   [[nodiscard]] virtual std::vector<std::string> list(const Path& folder) = 0;
   [[nodiscard]] virtual bool exists(const Path& path) = 0;
 
-  // Writes the pieces at `offset`, which is the file's size; at 0 the file is made anew. No file
-  // stays open, so a writer can fill any number of them in turn.
+  // Writes the pieces at `offset`, creating the file if need be; only a scratch file is written out
+  // of order. No file stays open, so a writer can fill any number of them in turn.
   virtual void write(const Path& file, std::uint64_t offset,
                      std::span<const std::string_view> pieces, Durability durability) = 0;
   // Makes the contents of these files and folders survive a power cut.
@@ -67,7 +68,14 @@ class Storage {
 
   // A writer creates the file. Null if the file is missing, or for a writer its folder.
   [[nodiscard]] virtual std::unique_ptr<Locks> locks(const Path& file, bool is_writer) = 0;
+
+  // A whole new file, and a whole file if it is there.
+  void put(const Path& file, std::string_view text);
+  [[nodiscard]] std::optional<std::string> get(const Path& file);
 };
+
+void read_exactly(arrow::io::RandomAccessFile& file, const Path& name, std::uint64_t offset,
+                  std::span<char> out);
 
 // The machine's own file systems. It has no state.
 [[nodiscard]] Storage& local_storage();

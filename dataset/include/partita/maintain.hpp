@@ -12,7 +12,7 @@
 
 namespace partita {
 
-struct Verdict {
+struct Verification {
   std::uint64_t files = 0;
   std::uint64_t rows = 0;
   std::vector<Diagnostic> damage{};    // none if the dataset is sound
@@ -21,7 +21,7 @@ struct Verdict {
 
 // Reads every recorded file: it must be whole, and each of its rows must be in its partition.
 // `functions` are those of the strategy's `custom` fields; 0 threads means all cores.
-[[nodiscard]] Verdict verify(const std::filesystem::path& dataset, const Functions& functions = {},
+[[nodiscard]] Verification verify(const std::filesystem::path& dataset, const Functions& functions = {},
                              std::size_t threads = 0);
 
 struct Recovery {
