@@ -22,6 +22,13 @@ namespace partita::dataset::input {
 // As partita::schema_of: columns of a type that Partita lacks are left out.
 [[nodiscard]] Schema from_arrow(const arrow::Schema& schema);
 
+struct Shape;
+
+// Adds a binary file's column to what is known of it.
+void observe_type(const std::shared_ptr<arrow::DataType>& type, Shape& shape);
+// False for the scalars that Partita only carries: times of day, durations, very wide decimals.
+[[nodiscard]] bool is_evaluable(const arrow::DataType& type);
+
 // A record batch as an Evaluator takes it, without a copy. It keeps the batch's buffers alive.
 class BatchView {
  public:

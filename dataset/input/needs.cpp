@@ -1,17 +1,22 @@
 #include "dataset/input/needs.hpp"
 
+#include <array>
+
 #include "grammar/filter.hpp"
 #include "grammar/strategy.hpp"
 
 namespace partita::dataset::input {
 
 std::vector<Need> needs_of(const partita::Source& source) {
+  constexpr std::array<std::int64_t, 4> kPerSecond{1, 1'000, 1'000'000, 1'000'000'000};
   std::vector<Need> needs;
   if (!source.strategy.empty()) {
     for (const auto& field : grammar::parse_strategy(source.strategy).fields) {
       if (field.source.empty()) continue;
       const bool is_time = field.uses_time() && field.parse.empty();
-      needs.push_back({field.source, is_time ? Use::Time : Use::Verbatim});
+      const auto unit = field.unit.value_or(grammar::TimeUnit::Millis);
+      needs.push_back({field.source, is_time ? Use::Time : Use::Verbatim,
+                       kPerSecond[static_cast<std::size_t>(unit)]});
     }
   }
   if (!source.filter.empty()) {

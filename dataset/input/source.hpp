@@ -46,6 +46,7 @@ enum class Use : std::uint8_t {
 struct Need {
   std::string name;
   Use use = Use::Compared;
+  std::int64_t per_second = 1'000;  // the unit of a time that is a number
 };
 
 struct Options {
@@ -59,6 +60,8 @@ struct Options {
   Schema declared{};  // may cover only some columns, and wins over everything else
   Schema stored{};    // of the dataset that is added to or read; its columns come first
   std::vector<Need> needs{};
+  // The files are a Partita dataset's own, so a CSV row with only empty cells is a record.
+  bool is_dataset = false;
 
   // If false, batches hold only the needed columns, and the others' types are not enforced.
   bool all_columns = true;
@@ -68,6 +71,8 @@ struct Options {
   bool keep_bad_records = false;
   // Lets a caller skip Parquet row groups by their statistics.
   std::function<bool(const parquet::RowGroupMetaData&)> keep_row_group{};
+  // Called several times a second while a pipe is silent. An exception from it stops the reading.
+  std::function<void()> on_wait{};
 
   // Pieces are sized so that `threads` of them, decoded, fit in `memory` bytes.
   std::size_t memory = std::size_t{64} << 20U;
@@ -78,7 +83,7 @@ struct BadRecord {
   std::uint64_t line = 0;
   std::string reason{};
   std::string hint{};
-  std::string raw{};  // as it came, so perhaps not UTF-8; empty for a binary format
+  std::string raw{};  // as it came, so perhaps not UTF-8; JSON for a binary format
 };
 
 // The records of a piece, all from one file. It owns what it points at, and may be kept.
@@ -90,11 +95,11 @@ struct Chunk {
 
   // The good records, with Source::arrow_schema(). Never null, but it may have no rows.
   std::shared_ptr<arrow::RecordBatch> batch{};
-  // Each row's text without its line end; empty for a binary format.
+  // Each row's text without its line end; empty for Parquet and Arrow.
   std::vector<std::string_view> raw{};
   std::vector<BadRecord> bad{};  // by line
 
-  // Each row's line. A binary format leaves it empty, and counts records from `first_line`.
+  // Each row's line. A binary format counts records instead, and may leave it to `first_line`.
   std::vector<std::uint64_t> lines{};
   std::uint64_t first_line = 1;
   std::shared_ptr<const void> storage{};  // what `raw` points into
@@ -151,6 +156,8 @@ class Source {
 
   // The next piece, or null at the end. For one thread at a time. Throws Error.
   [[nodiscard]] std::unique_ptr<Piece> next();
+  // From any thread: a next() that waits for a silent pipe, now or later, throws.
+  void cancel() noexcept;
 
  private:
   struct Impl;

@@ -1,0 +1,41 @@
+#include "dataset/input/scan.hpp"
+
+#include <simdjson.h>
+
+#include <algorithm>
+
+namespace partita::dataset::input {
+
+std::size_t count_newlines(std::string_view text) {
+  constexpr std::size_t kMostRounds = 127;  // before a lane's count overflows
+  std::size_t count = 0;
+  while (text.size() >= sizeof(Lanes)) {
+    const std::size_t length = std::min(text.size() / sizeof(Lanes), kMostRounds) * sizeof(Lanes);
+    Matches counts{};
+    for (std::size_t at = 0; at < length; at += sizeof(Lanes)) {
+      counts -= load<Lanes>(text.data() + at) == '\n';
+    }
+    for (std::size_t lane = 0; lane < sizeof(Lanes); ++lane) {
+      count += static_cast<std::size_t>(counts[lane]);
+    }
+    text.remove_prefix(length);
+  }
+  return count + static_cast<std::size_t>(std::ranges::count(text, '\n'));
+}
+
+bool is_valid_utf8(std::string_view text) {
+  return simdjson::validate_utf8(text.data(), text.size());
+}
+
+std::string_view trimmed(std::string_view text) {
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view space : {" ", "\t", "\u00A0", "\u3000"}) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
+}
+
+}  // namespace partita::dataset::input

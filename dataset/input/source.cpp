@@ -1,0 +1,239 @@
+#include "dataset/input/source.hpp"
+
+#include <arrow/type.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "dataset/input/listing.hpp"
+#include "dataset/input/reader.hpp"
+#include "dataset/input/unit_watch.hpp"
+#include "runtime/schema_lookup.hpp"
+#include "runtime/text.hpp"
+
+namespace partita::dataset::input {
+namespace {
+
+// A piece and what is made from it should stay in a core's cache.
+constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
+constexpr std::size_t kSmallestPieceBytes = std::size_t{1} << 12U;
+constexpr std::size_t kPieceRows = std::size_t{1} << 16U;
+// Beside its values a decoded row has its text's place, its line, and a slot in every column.
+constexpr std::size_t kRowBytes = 24;
+constexpr std::size_t kSlotBytes = 12;
+
+bool is_text_format(Format format) { return format <= Format::Tsv; }
+
+std::size_t built_slots(const Column& column) {
+  std::size_t slots = column.handling == Handling::Build ? 1 : 0;
+  for (const Column& child : column.children) slots += built_slots(child);
+  return slots;
+}
+
+std::unique_ptr<Reader> open_reader(InputFile& file, Context& context) {
+  switch (file.format) {
+    case Format::Json: return json_reader(file, context);
+    case Format::Parquet: return parquet_reader(file, context);
+    case Format::Arrow: return ipc_reader(file, context);
+    case Format::Avro: return avro_reader(file, context);
+    case Format::Csv:
+    case Format::Tsv: break;
+  }
+  return csv_reader(file, context);
+}
+
+class FramedPiece final : public Piece {
+ public:
+  FramedPiece(Chunk chunk, Decode decode, UnitWatch& units)
+      : chunk_{std::move(chunk)}, decode_{std::move(decode)}, units_{units} {
+    number = chunk_.number;
+  }
+
+  Chunk decode() override {
+    std::exchange(decode_, {})(chunk_);
+    units_.see(*chunk_.batch);
+    return std::move(chunk_);
+  }
+
+ private:
+  Chunk chunk_;
+  Decode decode_;
+  UnitWatch& units_;
+};
+
+}  // namespace
+
+struct Source::Impl {
+  explicit Impl(Options options) {
+    context.options = std::move(options);
+    open_inputs();
+    choose_handling();
+    Sample sample = take_sample();
+    settle_columns(sample);
+    size_pieces(sample);
+  }
+
+  void open_inputs() {
+    if (context.options.stream != nullptr) {
+      reader = host_reader(context.options.stream, names.emplace_back("the stream"), context);
+      return;
+    }
+    files = list_inputs(context, [this] {
+      if (is_cancelled) throw Error{ErrorCode::Io, "the reading was cancelled"};
+      if (context.options.on_wait) context.options.on_wait();
+    });
+    for (const auto& file : files) names.push_back(file->name());
+  }
+
+  void choose_handling() {
+    const Options& options = context.options;
+    const auto is_written_format = [&](const auto& file) {
+      return (file->format == Format::Tsv ? Format::Csv : file->format) == options.pass_through;
+    };
+    const bool passes = !files.empty() && std::ranges::all_of(files, is_written_format) &&
+                        is_text_format(*options.pass_through);
+    context.unneeded = passes                ? Handling::Check
+                       : options.all_columns ? Handling::Build
+                                             : Handling::Skip;
+    context.is_live = context.unneeded != Handling::Build && !options.needs.empty() &&
+                      std::ranges::all_of(options.needs, [&](const Need& need) {
+                        return runtime::find_column(options.declared, need.name).has_value();
+                      });
+    for (const Need& need : options.needs) context.known_names.insert(need.name);
+    for (const Schema* given : {&options.declared, &options.stored}) {
+      for (std::string& name : runtime::column_names(*given))
+        context.known_names.insert(std::move(name));
+    }
+  }
+
+  [[nodiscard]] std::size_t memory_per_piece() const {
+    return context.options.memory / std::max<std::size_t>(context.options.threads, 1);
+  }
+
+  // Every binary file has a say, since its schema costs little to read.
+  Sample take_sample() {
+    context.piece_bytes = std::clamp(memory_per_piece() / 4, kSmallestPieceBytes, kPieceBytes);
+    Sample sample;
+    if (reader) reader->sample(sample);
+    for (const auto& file : files) {
+      if (!is_text_format(file->format) || !sample.is_full())
+        open_reader(*file, context)->sample(sample);
+    }
+    return sample;
+  }
+
+  void settle_columns(const Sample& sample) {
+    const Options& options = context.options;
+    const bool has_records = sample.good_records != 0 || sample.has_file_schema;
+    if (!has_records && sample.first_error && !options.keep_bad_records)
+      throw Error{*sample.first_error};
+    const bool has_text_input = std::ranges::any_of(files, [](const auto& file) {
+      return file->format != Format::Parquet && file->format != Format::Arrow;
+    });
+    context.root = plan_columns(sample.shape, {options, context.unneeded, has_text_input});
+    context.schema = arrow::schema(context.root.arrow_type(true)->fields());
+    context.widen(sample.shape);
+    schema.fields = context.root.type().children;
+    is_blank = !has_records && options.declared.fields.empty() && options.stored.fields.empty();
+    units.emplace(options.needs, context.root);
+    if (has_records) warn_of_absent_sources(sample.shape);
+  }
+
+  void warn_of_absent_sources(const Shape& shape) {
+    if (context.options.is_dataset) return;
+    std::vector<std::string> seen;
+    for (const Shape& member : shape.members) seen.push_back(member.name);
+    for (const Column& column : context.root.children) {
+      if (!column.is_source || shape.find(column.name) != nullptr) continue;
+      const auto near = runtime::nearest(column.name, seen);
+      context.warn({"the source " + runtime::in_quotes(column.name) +
+                        " is in the schema but in none of the first records, where it is null",
+                    {},
+                    near ? "the records have " + runtime::in_quotes(*near) : ""});
+    }
+  }
+
+  // Short records with many columns grow when they are decoded.
+  void size_pieces(const Sample& sample) {
+    const std::size_t row_bytes = kRowBytes + kSlotBytes * built_slots(context.root);
+    context.piece_rows = std::clamp<std::size_t>(memory_per_piece() / 2 / row_bytes, 1, kPieceRows);
+    if (sample.good_records == 0) return;
+    const std::size_t text_bytes = sample.text_bytes / sample.good_records + 1;
+    context.piece_bytes =
+        std::clamp(context.piece_rows * text_bytes, kSmallestPieceBytes, context.piece_bytes);
+  }
+
+  std::unique_ptr<Piece> next() {
+    for (; file_index < names.size(); ++file_index) {
+      if (!reader) {
+        files[file_index]->stop_recording();
+        reader = open_reader(*files[file_index], context);
+      }
+      if (Decode decode = reader->next()) {
+        const std::uint64_t offset = bytes_behind + reader->offset();
+        return std::make_unique<FramedPiece>(
+            Chunk{.number = pieces++,
+                  .file_index = file_index,
+                  .file = names[file_index],
+                  .input_bytes = offset - std::exchange(bytes_counted, offset)},
+            std::move(decode), *units);
+      }
+      bytes_behind +=
+          files.empty() ? 0 : std::max(files[file_index]->size().value_or(0), reader->offset());
+      reader = nullptr;
+    }
+    has_ended = true;
+    return nullptr;
+  }
+
+  Context context;
+  std::atomic<bool> is_cancelled = false;
+  std::vector<std::unique_ptr<InputFile>> files;
+  std::vector<std::string> names;
+  Schema schema;
+  bool is_blank = false;
+  std::optional<UnitWatch> units;
+
+  std::unique_ptr<Reader> reader;
+  std::size_t file_index = 0;
+  std::uint64_t pieces = 0;
+  std::uint64_t bytes_behind = 0;  // of the files that are done
+  std::uint64_t bytes_counted = 0;
+  std::atomic<bool> has_ended = false;
+};
+
+Source::Source(Options options) : impl_{std::make_unique<Impl>(std::move(options))} {}
+Source::Source(Source&&) noexcept = default;
+Source& Source::operator=(Source&&) noexcept = default;
+Source::~Source() = default;
+
+const Schema& Source::schema() const { return impl_->schema; }
+const std::shared_ptr<arrow::Schema>& Source::arrow_schema() const { return impl_->context.schema; }
+bool Source::is_blank() const { return impl_->is_blank; }
+bool Source::passes_through() const { return impl_->context.passes_through(); }
+std::span<const std::string> Source::files() const { return impl_->names; }
+std::unique_ptr<Piece> Source::next() { return impl_->next(); }
+void Source::cancel() noexcept { impl_->is_cancelled = true; }
+
+Schema Source::final_schema() const {
+  return passes_through() ? impl_->context.widened() : schema();
+}
+
+std::optional<std::uint64_t> Source::total_bytes() const {
+  if (impl_->context.options.stream != nullptr) return std::nullopt;
+  std::uint64_t total = 0;
+  for (const auto& file : impl_->files) {
+    if (!file->size()) return std::nullopt;
+    total += *file->size();
+  }
+  return total;
+}
+
+std::vector<Diagnostic> Source::take_warnings() {
+  if (impl_->has_ended) {
+    for (Diagnostic& warning : impl_->units->warnings()) impl_->context.warn(std::move(warning));
+  }
+  return impl_->context.take_warnings();
+}
+
+}  // namespace partita::dataset::input
