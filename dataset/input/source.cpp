@@ -136,7 +136,18 @@ struct Source::Impl {
     schema.fields = context.root.type().children;
     is_blank = !has_records && options.declared.fields.empty() && options.stored.fields.empty();
     units.emplace(options.needs, context.root);
+    if (options.is_compiled && sample.has_file_schema) refuse_absent_needs(sample.shape);
     if (has_records) warn_of_absent_sources(sample.shape);
+  }
+
+  void refuse_absent_needs(const Shape& shape) const {
+    for (const Column& column : context.root.children) {
+      if (!column.is_needed || shape.find(column.name) != nullptr) continue;
+      throw Error{ErrorCode::Schema,
+                  "the artifact reads the column " + runtime::in_quotes(column.name) +
+                      ", which the input lacks",
+                  "compile it again with the input's schema"};
+    }
   }
 
   void warn_of_absent_sources(const Shape& shape) {

@@ -62,6 +62,8 @@ struct Options {
   std::vector<Need> needs{};
   // The files are a Partita dataset's own, so a CSV row with only empty cells is a record.
   bool is_dataset = false;
+  // `declared` is an artifact's, so files with a schema of their own must have the needed columns.
+  bool is_compiled = false;
 
   // If false, batches hold only the needed columns, and the others' types are not enforced.
   bool all_columns = true;
