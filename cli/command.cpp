@@ -14,6 +14,15 @@ const std::string& non_empty(const std::string& value) {
 
 }  // namespace
 
+Exit exit_for(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::Data: return Exit::Data;
+    case ErrorCode::Io:
+    case ErrorCode::Conflict: return Exit::Io;
+    default: return Exit::Usage;
+  }
+}
+
 Flag& Flags::add(Text names, Text placeholder, std::function<void(const std::string&)> take,
                  Text help) {
   return flags_.emplace_back(

@@ -13,6 +13,7 @@ namespace partita::cli {
 
 // Failures are thrown as partita::Error, whose code chooses among the last three.
 enum class Exit : std::uint8_t { Done = 0, No = 1, Usage = 2, Data = 3, Io = 4 };
+[[nodiscard]] Exit exit_for(ErrorCode code);
 
 struct Flag {
   std::string names;        // `-s,--strategy`; without dashes, a positional argument

@@ -4,7 +4,11 @@ namespace partita::cli {
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
-  // A line for each: commands.push_back(make_x_command()), declared in cli/commands.hpp.
+  commands.push_back(make_eval_command());
+  commands.push_back(make_resolve_command());
+  commands.push_back(make_compile_command());
+  commands.push_back(make_explain_command());
+  commands.push_back(make_repl_command());
   return commands;
 }
 

@@ -8,6 +8,12 @@
 
 namespace partita::cli {
 
+[[nodiscard]] std::unique_ptr<Command> make_eval_command();
+[[nodiscard]] std::unique_ptr<Command> make_resolve_command();
+[[nodiscard]] std::unique_ptr<Command> make_compile_command();
+[[nodiscard]] std::unique_ptr<Command> make_explain_command();
+[[nodiscard]] std::unique_ptr<Command> make_repl_command();
+
 // In the order of `partita --help`.
 [[nodiscard]] std::vector<std::unique_ptr<Command>> all_commands();
 

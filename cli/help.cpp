@@ -8,16 +8,6 @@ namespace {
 
 constexpr std::size_t kLongestTerm = 30;  // a longer one gets a line to itself
 
-void print_wrapped(Stream& out, std::string_view text, std::size_t indent) {
-  const auto room = std::clamp(out.width(), indent + 24, indent + 80) - indent;
-  while (text.size() > room && text.rfind(' ', room) != std::string_view::npos) {
-    const auto end = text.rfind(' ', room);
-    out.line(text.substr(0, end)).print(std::string(indent, ' '));
-    text.remove_prefix(end + 1);
-  }
-  out.line(text);
-}
-
 void print_examples(Stream& out, std::string_view examples) {
   out.line().line("Examples:", Style::Bold);
   while (!examples.empty()) {
@@ -50,6 +40,16 @@ std::string usage_of(const About& about, const Flags& flags) {
 }
 
 }  // namespace
+
+void print_wrapped(Stream& out, std::string_view text, std::size_t indent) {
+  const auto room = std::clamp(out.width(), indent + 24, indent + 80) - indent;
+  while (text.size() > room && text.rfind(' ', room) != std::string_view::npos) {
+    const auto end = text.rfind(' ', room);
+    out.line(text.substr(0, end)).print(std::string(indent, ' '));
+    text.remove_prefix(end + 1);
+  }
+  out.line(text);
+}
 
 void print_entries(Stream& out, std::string_view heading, std::span<const Entry> entries) {
   std::size_t width = 0;

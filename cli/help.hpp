@@ -15,6 +15,8 @@ struct Entry {
   std::string meaning;
 };
 
+// Breaks the text at spaces to fit the stream. The cursor stands at `indent`, as later lines will.
+void print_wrapped(Stream& out, std::string_view text, std::size_t indent);
 // Two columns, the second wrapped to the stream's width.
 void print_entries(Stream& out, std::string_view heading, std::span<const Entry> entries);
 

@@ -16,15 +16,6 @@
 namespace partita::cli {
 namespace {
 
-Exit exit_for(ErrorCode code) {
-  switch (code) {
-    case ErrorCode::Data: return Exit::Data;
-    case ErrorCode::Io:
-    case ErrorCode::Conflict: return Exit::Io;
-    default: return Exit::Usage;
-  }
-}
-
 Command& command_named(const std::string& name,
                        std::span<const std::unique_ptr<Command>> commands) {
   std::vector<std::string> names;

@@ -11,11 +11,14 @@
 #include <utility>
 
 #include "cli/typed_text.hpp"
+#include "dataset/input/needs.hpp"
+#include "grammar/strategy.hpp"
 #include "partita/compile.hpp"
 #include "runtime/limits.hpp"
 #include "runtime/schema_lookup.hpp"
 #include "runtime/text.hpp"
 #include "runtime/zone.hpp"
+#include "vm/artifact.hpp"
 
 namespace partita::cli {
 namespace {
@@ -43,10 +46,8 @@ std::string read_up_to(const std::string& path, std::size_t limit, std::string_v
 }
 
 bool is_json_itself(const std::string& argument) {
-  const auto text = trimmed(argument);
   std::error_code unused;
-  return (text.starts_with('[') || text.starts_with('{')) &&
-         !std::filesystem::is_regular_file(argument, unused);
+  return starts_json(argument) && !std::filesystem::is_regular_file(argument, unused);
 }
 
 struct TextOrArtifact {
@@ -58,7 +59,8 @@ TextOrArtifact read_text_or_artifact(const std::string& argument, std::string_vi
                                      ErrorCode code) {
   if (is_json_itself(argument)) return {argument};
   auto bytes = read_up_to(argument, runtime::kMaxArtifactBytes, what, code);
-  const bool is_artifact = argument.ends_with(".ptc");
+  const bool is_artifact =
+      argument.ends_with(".ptc") || bytes.starts_with(vm::kArtifactMagic.substr(0, 4));
   return {std::move(bytes), is_artifact};
 }
 
@@ -111,6 +113,16 @@ Program Recipe::program(const Schema& schema) const {
   Source typed = source;
   typed.schema = schema;
   return compile(typed, {.functions = functions});
+}
+
+Schema assumed_schema(const Source& source) {
+  Schema schema;
+  for (const auto& need : dataset::input::needs_of(source)) {
+    if (runtime::find_column(schema, need.name)) continue;
+    schema.fields.push_back(
+        {need.name, {need.use == dataset::input::Use::Time ? Kind::Long : Kind::String}});
+  }
+  return schema;
 }
 
 void SourceFlags::declare(Flags& flags) {
@@ -223,16 +235,58 @@ Bindings BindingFlags::bindings(bool has_filter) const {
   return fixed;
 }
 
+Bindings BindingFlags::bindings(const Source& source) const {
+  const auto refuse_both = [](const std::string& flag, bool is_given, const std::string& column) {
+    if (!is_given || column.empty()) return;
+    throw Error{ErrorCode::Usage, flag + " is given, but that clock comes from the column " +
+                                      runtime::in_quotes(column)};
+  };
+  refuse_both("--business-date", given.business_date.has_value(), source.business_date_column);
+  refuse_both("--execution-time", given.execution_time.has_value(), source.execution_time_column);
+  return bindings(!source.filter.empty());
+}
+
+Bindings clocks_of(Bindings bindings, const Source& source) {
+  bindings.provided.clear();
+  if (bindings.zone.empty() && !source.strategy.empty()) {
+    bindings.zone = grammar::parse_strategy(source.strategy).zone.name();
+  }
+  return bindings;
+}
+
 void InputFlags::declare(Flags& flags) {
-  flags.list("input", "INPUT", paths, "files or folders; - or none is standard input");
+  declare_sample(flags).help = "files or folders; - or none is standard input";
+}
+
+Flag& InputFlags::declare_sample(Flags& flags) {
   flags.text("--input-format", "FORMAT", format,
              "jsonl, json, csv, tsv, parquet, arrow or avro (default: by extension, else jsonl)");
+  return flags.list("input", "INPUT", paths, "sample records, for the types that --schema omits");
+}
+
+dataset::input::Options InputFlags::options(const Source& source) const {
+  return {
+      .paths = paths,
+      .format = format.empty() ? std::nullopt : std::optional{dataset::input::parse_format(format)},
+      .declared = source.schema,
+      .needs = dataset::input::needs_of(source)};
+}
+
+Schema InputFlags::sampled_schema(const Source& source, Console& console) const {
+  if (paths.empty()) return source.schema;
+  dataset::input::Source records{options(source)};
+  console.warn(records.take_warnings());
+  return records.schema();
 }
 
 void EngineFlags::declare(Flags& flags) {
-  flags.choice("--engine", {"auto", "vm", "jit"}, engine,
-               "auto starts on the VM, and moves to native code if the job is long");
+  declare_engine(flags);
   flags.count("--threads", threads, "default: all cores", kMostThreads);
+}
+
+Flag& EngineFlags::declare_engine(Flags& flags) {
+  return flags.choice("--engine", {"auto", "vm", "jit"}, engine,
+                      "auto starts on the VM, and moves to native code if the job is long");
 }
 
 Engine EngineFlags::chosen() const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "dataset/input/source.hpp"
 #include "partita/bindings.hpp"
 #include "partita/jit.hpp"
 #include "partita/program.hpp"
@@ -33,6 +34,9 @@ struct Recipe {
   // For data of this schema. An artifact is checked against it.
   [[nodiscard]] Program program(const Schema& schema) const;
 };
+
+// Plausible types for a source that has no schema and no records.
+[[nodiscard]] Schema assumed_schema(const Source& source);
 
 struct SourceFlags {
   std::string strategy;
@@ -61,20 +65,33 @@ struct BindingFlags {
   // With the execution time read once, so that all threads agree. `has_filter` says whether
   // anything uses the run's zone; if not, `--zone` is an error.
   [[nodiscard]] Bindings bindings(bool has_filter) const;
+  // Also refuses a value for a clock that the source binds to a column.
+  [[nodiscard]] Bindings bindings(const Source& source) const;
 };
+
+// The bindings for macros that run apart from the source's program: in its zone, with no values.
+[[nodiscard]] Bindings clocks_of(Bindings bindings, const Source& source);
 
 struct InputFlags {
   std::vector<std::string> paths;  // none means standard input
   std::string format;              // empty means by extension
 
   void declare(Flags& flags);  // INPUT..., --input-format
+  // For a command that only wants their types, and reads nothing if there are none.
+  Flag& declare_sample(Flags& flags);
+
+  // To read the records that `source` is for, typed by its schema as far as that goes.
+  [[nodiscard]] dataset::input::Options options(const Source& source) const;
+  // The source's schema, with what a sample adds to it.
+  [[nodiscard]] Schema sampled_schema(const Source& source, Console& console) const;
 };
 
 struct EngineFlags {
   std::string engine = "auto";  // vm, jit or auto
   std::uint64_t threads = all_cores();
 
-  void declare(Flags& flags);
+  void declare(Flags& flags);  // --engine, --threads
+  Flag& declare_engine(Flags& flags);
   [[nodiscard]] Engine chosen() const;
   [[nodiscard]] static std::uint64_t all_cores();
 };

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <optional>
 
+#include "dataset/output/scalar_text.hpp"
 #include "partita/error.hpp"
 #include "runtime/text.hpp"
 
@@ -36,6 +37,21 @@ std::string_view trimmed(std::string_view text) {
     }
   }
   return text;
+}
+
+bool starts_json(std::string_view text) {
+  text = trimmed(text);
+  return text.starts_with('[') || text.starts_with('{');
+}
+
+bool is_template(std::string_view text) {
+  // In a filter, a comparison comes before the first macro.
+  const auto macro = std::min(text.find("${"), text.find("$["));
+  return macro != std::string_view::npos &&
+         std::ranges::all_of(trimmed(text).substr(0, trimmed(text).find('$')), [](char letter) {
+           return static_cast<unsigned char>(letter) > ' ' &&
+                  std::string_view{"=<>`"}.find(letter) == std::string_view::npos;
+         });
 }
 
 std::uint64_t parse_count(std::string_view text, std::uint64_t most) {
@@ -83,6 +99,16 @@ std::string suggestion(std::string_view word, std::span<const std::string> names
                        std::string_view fallback) {
   const auto name = runtime::nearest(word, names);
   return name ? "did you mean " + *name + "?" : std::string{fallback};
+}
+
+void append_json_string(std::string_view text, std::string& out) {
+  dataset::TextSink sink{out};
+  dataset::put_json_string(text, sink);
+  sink.flush();
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return std::to_string(count) + " " + std::string{noun} + (count == 1 ? "" : "s");
 }
 
 std::string joined(std::span<const std::string> words, std::string_view separator) {
