@@ -1,0 +1,16 @@
+// From the public Source to the compiler's Unit.
+#pragma once
+
+#include <vector>
+
+#include "compiler/unit.hpp"
+#include "partita/program.hpp"
+
+namespace partita {
+
+// Parses the texts. The source's schema must outlive the result.
+[[nodiscard]] compiler::Unit unit_of(const Source& source, const Functions& functions);
+
+[[nodiscard]] std::vector<Diagnostic> warnings_of(const compiler::Unit& unit);
+
+}  // namespace partita
