@@ -31,15 +31,6 @@ std::int64_t instant_given(const Clock& clock, const std::string& what, const ru
   return runtime::floor_div<std::int64_t>(moment->instant_micros(zone), 1'000);
 }
 
-std::int64_t read_clock(const Clock& clock, const std::string& what, const runtime::Zone& zone) {
-  const std::int64_t instant = instant_given(clock, what, zone);
-  const std::int64_t offset = zone.offset_at(instant);
-  if (instant < runtime::kFirstMilli - offset || instant > runtime::kLastMilli - offset) {
-    throw Error{ErrorCode::Usage, what + " is outside the years 1 to 9999"};
-  }
-  return instant;
-}
-
 std::vector<Value> read_provided(const std::vector<Field>& fields, const Bindings& bindings) {
   std::vector<std::string> names;
   for (const Field& field : fields) names.push_back(field.name);
@@ -68,6 +59,15 @@ std::vector<Value> read_provided(const std::vector<Field>& fields, const Binding
 }
 
 }  // namespace
+
+std::int64_t read_clock(const Clock& clock, const std::string& what, const runtime::Zone& zone) {
+  const std::int64_t instant = instant_given(clock, what, zone);
+  const std::int64_t offset = zone.offset_at(instant);
+  if (instant < runtime::kFirstMilli - offset || instant > runtime::kLastMilli - offset) {
+    throw Error{ErrorCode::Usage, what + " is outside the years 1 to 9999"};
+  }
+  return instant;
+}
 
 Environment make_environment(const Executable& executable, const Bindings& bindings) {
   Environment environment{

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "partita/bindings.hpp"
@@ -18,6 +19,10 @@ struct Environment {
   bool business_date_is_given = false;
   std::vector<Value> provided;  // one for each of the bytecode's
 };
+
+// The instant in milliseconds. Throws Error (Usage), which calls the clock `what`.
+[[nodiscard]] std::int64_t read_clock(const Clock& clock, const std::string& what,
+                                      const runtime::Zone& zone);
 
 // Throws Error (Usage) for a bad clock or zone, and a missing, unknown or mistyped provided value.
 [[nodiscard]] Environment make_environment(const Executable& executable, const Bindings& bindings);
