@@ -86,6 +86,9 @@ InputFile::InputFile(std::string path, std::function<void()> on_wait)
   if (S_ISREG(status.st_mode)) size_ = static_cast<std::uint64_t>(status.st_size);
 }
 
+InputFile::InputFile(Open open, std::string name)
+    : name_{std::move(name)}, size_{checked(open()->GetSize(), name_)}, open_{std::move(open)} {}
+
 InputFile::~InputFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
@@ -111,6 +114,7 @@ int InputFile::descriptor() {
 }
 
 void InputFile::rest() {
+  opened_ = nullptr;
   if (size_ && descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
 }
 
@@ -143,6 +147,12 @@ void InputFile::keep(Temporary& file, std::string_view bytes) const {
 }
 
 std::size_t InputFile::read_at(std::uint64_t offset, char* out, std::size_t count) {
+  if (open_) {
+    if (!opened_) opened_ = open_();
+    const auto done =
+        opened_->ReadAt(static_cast<std::int64_t>(offset), static_cast<std::int64_t>(count), out);
+    return static_cast<std::size_t>(checked(done, name_));
+  }
   if (size_) return read_from(descriptor(), offset, out, count);
   if (offset < head_.size()) return head_.copy(out, count, offset);
   if (offset < recorded_)
@@ -170,6 +180,7 @@ std::string_view InputFile::start() {
 }
 
 std::shared_ptr<arrow::io::RandomAccessFile> InputFile::random_access() {
+  if (open_) return open_();
   ByteStream stream{*this};
   if (!copy_ && (!size_ || stream.is_compressed())) {
     stop_recording();

@@ -24,6 +24,9 @@ class InputFile {
  public:
   // `-` is standard input. `on_wait` is called now and then while a pipe is silent, and may throw.
   InputFile(std::string path, std::function<void()> on_wait);
+  // An uncompressed file that is found by `open`, not by its name.
+  using Open = std::function<std::shared_ptr<arrow::io::RandomAccessFile>()>;
+  InputFile(Open open, std::string name);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
@@ -65,6 +68,8 @@ class InputFile {
   std::function<void()> on_wait_;
   std::optional<std::uint64_t> size_;
   int descriptor_ = -1;
+  Open open_;
+  std::shared_ptr<arrow::io::RandomAccessFile> opened_;
   std::optional<std::string> start_;
 
   bool is_recording_ = true;

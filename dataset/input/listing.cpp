@@ -85,12 +85,16 @@ std::vector<std::unique_ptr<InputFile>> list_inputs(Context& context,
     throw Error{ErrorCode::Usage, "standard input (-) can be read only once"};
   }
   std::vector<std::unique_ptr<InputFile>> files;
+  const auto& open = context.options.open;
   for (const std::string& path : paths) {
-    if (std::error_code ignored; path != "-" && std::filesystem::is_directory(path, ignored)) {
+    if (std::error_code ignored;
+        !open && path != "-" && std::filesystem::is_directory(path, ignored)) {
       add_folder(path, context, on_wait, files);
       continue;
     }
-    InputFile& file = *files.emplace_back(std::make_unique<InputFile>(path, on_wait));
+    InputFile& file = *files.emplace_back(
+        open ? std::make_unique<InputFile>(std::bind_front(std::cref(open), files.size()), path)
+             : std::make_unique<InputFile>(path, on_wait));
     const auto format = context.options.format ? context.options.format : format_of(path);
     file.format = format ? *format : format_by_content(file);
   }

@@ -28,6 +28,10 @@ class RecordBatch;
 class Schema;
 }  // namespace arrow
 
+namespace arrow::io {
+class RandomAccessFile;
+}  // namespace arrow::io
+
 namespace parquet {
 class RowGroupMetaData;
 }  // namespace parquet
@@ -52,6 +56,8 @@ struct Need {
 struct Options {
   // Files, folders and pipes. `-` is standard input, and so is an empty list.
   std::vector<std::string> paths{};
+  // If set, `paths` only name the files, and this opens one by its index, as often as it is needed.
+  std::function<std::shared_ptr<arrow::io::RandomAccessFile>(std::size_t index)> open{};
   // Read instead of `paths`. The source takes it over and releases it.
   ArrowArrayStream* stream = nullptr;
   // By default each file's extension decides, then its first bytes.
