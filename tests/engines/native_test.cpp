@@ -1,7 +1,12 @@
 // The generated code, instruction by instruction and in hand-made programs of any size.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <catch2/catch.hpp>
 
 #include <chrono>
+#include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 #include "api/program_impl.hpp"
@@ -326,6 +331,23 @@ TEST_CASE("the auto engine waits for enough rows, and then changes over", "[thre
   }
   CHECK(accelerator->code_for(0) != nullptr);
   CHECK((results_on(Program{impl}, 1000) == expected));
+}
+
+TEST_CASE("a process may exit at any moment of a compilation in the background") {
+  if (why_no_jit()) return;
+  const Program program = chain_program(40, 40);
+  for (int delay = 0; delay < 24; delay += 2) {
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0) {
+      static_cast<void>(jit::patient_accelerator(program.impl().executable, 1)->code_for(1));
+      std::this_thread::sleep_for(std::chrono::milliseconds{delay});
+      std::exit(0);
+    }
+    int status = -1;
+    REQUIRE(waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
+  }
 }
 
 TEST_CASE("the jit engine works or says why it cannot") {
