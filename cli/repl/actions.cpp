@@ -59,11 +59,6 @@ constexpr std::array kActions = std::to_array<Action>({
   {"Programs", "time", "[EXPRESSION]", "how long it takes to compile and to run", show_time},
   {"Programs", "save", "FILE", "write the strategy and filter as an artifact", save_artifact},
 
-  {"Trigger rules", "rule", "FILE|JSON", "load a rule", set_rule},
-  {"Trigger rules", "calendar", "FILE|JSON", "load its calendar", set_calendar},
-  {"Trigger rules", "trigger", "[manual] [PATH...]", "whether it fires, after a task wrote those partitions", show_trigger},
-  {"Trigger rules", "preview", "FROM..TO [manual]", "the dates on which it fires", show_preview},
-
   {"Session", "status", "", "what is set", show_status},
   {"Session", "clear", "[SETTING]", "forget one setting, or all", clear_setting, setting_names},
   {"Session", "help", "", "this list", show_help},

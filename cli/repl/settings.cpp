@@ -198,21 +198,6 @@ void add_records(Workspace& workspace, Argument file_or_json) {
   confirm(workspace, count, described(records.schema));
 }
 
-void set_rule(Workspace& workspace, Argument file_or_json) {
-  const auto rule = read_json_argument(file_or_text(file_or_json), "rule", ErrorCode::Rule);
-  // A rule may need a calendar that is yet to come, so only :trigger puts the two together.
-  static_cast<void>(grammar::JsonForm{rule, ErrorCode::Rule, "rule"});
-  workspace.rule = rule;
-  show_trigger(workspace, "");
-}
-
-void set_calendar(Workspace& workspace, Argument file_or_json) {
-  const auto calendar = read_json_argument(file_or_text(file_or_json), "calendar", ErrorCode::Rule);
-  static_cast<void>(Trigger{R"({"when": {"dateType": "workday"}})", calendar});
-  workspace.calendar = calendar;
-  workspace.rule.empty() ? confirm(workspace, "calendar") : show_trigger(workspace, "");
-}
-
 std::vector<std::string> setting_names() {
   std::vector<std::string> names;
   for (const auto& setting : kSettings) names.emplace_back(setting.name);
