@@ -19,6 +19,7 @@
 #include "partita/bindings.hpp"
 #include "partita/error.hpp"
 #include "partita/function.hpp"
+#include "partita/jit.hpp"
 #include "partita/schema.hpp"
 
 namespace partita {
@@ -35,6 +36,7 @@ struct ScanOptions {
   std::string strategy{};
   Schema schema{};
 
+  Engine engine = Engine::Auto;
   std::size_t threads = 0;  // 0 for all cores
 };
 
