@@ -34,7 +34,7 @@ struct Type {
   int precision = 0;  // decimals: 1 to 38
   int scale = 0;      // decimals: 0 to precision
   // A record's fields; a list's one item; a map's key and value.
-  std::vector<Field> children{};
+  std::vector<Field> children;  // no initialiser: Clang would then need Field to be complete
 
   [[nodiscard]] bool is_nested() const noexcept { return kind >= Kind::Record; }
   // As a schema spells it: `long`, `decimal(9,2)`, `list<string>`.
