@@ -20,5 +20,7 @@ endif()
 target_include_directories(partita_arrow SYSTEM INTERFACE
   $<BUILD_INTERFACE:${PARTITA_PYARROW_DIR}/include>)
 foreach(library IN LISTS PARTITA_ARROW_LIBRARIES)
-  target_link_libraries(partita_arrow INTERFACE $<BUILD_INTERFACE:${library}>)
+  get_filename_component(name "${library}" NAME)
+  target_link_libraries(partita_arrow INTERFACE $<BUILD_INTERFACE:${library}>
+    $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/partita/${name}>)
 endforeach()

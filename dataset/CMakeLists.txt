@@ -7,4 +7,3 @@ target_link_libraries(partita_dataset
   PUBLIC partita_core partita_jit
   PRIVATE partita_compiler partita_arrow simdjson::simdjson Threads::Threads ${CMAKE_DL_LIBS}
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-add_library(partita::dataset ALIAS partita_dataset)

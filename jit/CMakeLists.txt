@@ -1,7 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 partita_layer(jit ${sources})
 target_link_libraries(partita_jit PUBLIC partita_evaluate PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-add_library(partita::jit ALIAS partita_jit)
 
 if(NOT PARTITA_LLVM)
   return()
