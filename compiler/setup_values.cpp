@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "compiler/clocks.hpp"
 #include "compiler/passes.hpp"
 
 namespace partita::compiler {
@@ -24,5 +25,14 @@ Bindings without_provided(Bindings bindings) {
 SetupValues::SetupValues(Graph graph, Bindings bindings)
     : executable_{finish(graph, probes_)},
       machine_{executable_, without_provided(std::move(bindings))} {}
+
+SetupValues expand_values(const grammar::Filter& filter, const Bindings& bindings) {
+  Graph graph;
+  Clocks clocks{graph};
+  for (const grammar::Term& term : filter.terms) {
+    for (const auto& value : term.values) graph.probe(clocks.expand(filter.source, value).value);
+  }
+  return {std::move(graph), bindings};
+}
 
 }  // namespace partita::compiler

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/graph.hpp"
+#include "grammar/filter.hpp"
 #include "partita/bindings.hpp"
 #include "vm/executable.hpp"
 #include "vm/scalar_machine.hpp"
@@ -26,5 +27,8 @@ class SetupValues {
   vm::Executable executable_;
   vm::ScalarMachine machine_;
 };
+
+// The text of every value of the filter, with its macros expanded: a probe for each, in order.
+[[nodiscard]] SetupValues expand_values(const grammar::Filter& filter, const Bindings& bindings);
 
 }  // namespace partita::compiler

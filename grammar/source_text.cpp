@@ -49,12 +49,8 @@ Place SourceText::place(Span span) const {
   const std::size_t passed = begin / kMilestoneBytes;
   Position position = passed == 0 ? Position{} : milestones_[passed - 1];
   position.advance(at({passed * kMilestoneBytes, begin % kMilestoneBytes}));
-  // A text of one short line is shown whole, and needs no coordinates.
-  const bool is_whole = place.excerpt == text_;
-  if (!is_whole || place.line != 0) {
-    place.line = position.line;
-    place.column = position.column;
-  }
+  place.line = position.line;
+  place.column = position.column;
   return place;
 }
 

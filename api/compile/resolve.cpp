@@ -50,13 +50,7 @@ std::string ResolvedFilter::path() const {
 
 ResolvedFilter resolve(std::string_view filter, const Bindings& bindings) {
   const grammar::Filter parsed = grammar::parse_filter(filter);
-  compiler::Graph graph;
-  compiler::Clocks clocks{graph};
-  for (const grammar::Term& term : parsed.terms) {
-    for (const auto& value : term.values) graph.probe(clocks.expand(parsed.source, value).value);
-  }
-  const compiler::SetupValues texts{std::move(graph), bindings};
-
+  const compiler::SetupValues texts = compiler::expand_values(parsed, bindings);
   ResolvedFilter resolved{.warnings = parsed.source.warnings()};
   std::size_t probe = 0;
   for (const grammar::Term& term : parsed.terms) {
