@@ -39,7 +39,9 @@ struct Evaluator::Impl {
     const vm::NativeCode native = accelerator ? accelerator->code_for(batch.rows) : nullptr;
     for (std::size_t first = 0; first < batch.rows; first += vector->capacity()) {
       vector->run(columns, first, std::min(vector->capacity(), batch.rows - first), native);
+      vector->prefetch_next();
       route_vector();
+      vector->prefetch_next();
     }
     result.ids = result.routes = {routes.data(), batch.rows};
     if (result.table.size() != result.table.partition_count()) merge_routes();

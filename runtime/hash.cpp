@@ -15,20 +15,34 @@ constexpr std::uint32_t java_step(std::uint32_t hash, std::int32_t item) {
   return 31 * hash + static_cast<std::uint32_t>(item);
 }
 
+// Eight ASCII bytes at once: neighbours are combined, then pairs, then fours.
+constexpr std::uint32_t java_steps(std::uint32_t hash, std::uint64_t bytes) {
+  constexpr std::uint32_t kFour = 31 * 31 * 31 * 31;
+  const std::uint64_t pairs =
+      (bytes & 0x00FF'00FF'00FF'00FF) * 31 + (bytes >> 8U & 0x00FF'00FF'00FF'00FF);
+  const std::uint64_t fours =
+      (pairs & 0x0000'FFFF'0000'FFFF) * (31 * 31) + (pairs >> 16U & 0x0000'FFFF'0000'FFFF);
+  return hash * (kFour * kFour) + static_cast<std::uint32_t>(fours) * kFour +
+         static_cast<std::uint32_t>(fours >> 32U);
+}
+
 std::uint32_t hash_utf16(std::string_view text) {
   std::uint32_t hash = 0;
   while (!text.empty()) {
-    if (static_cast<signed char>(text[0]) >= 0) {
-      hash = java_step(hash, text[0]);
-      text.remove_prefix(1);
+    if (static_cast<signed char>(text[0]) < 0) {
+      const CodePoint point = first_code_point(text);
+      const auto value = static_cast<std::int32_t>(point.value);
+      hash = value < 0x10000
+                 ? java_step(hash, value)
+                 : java_step(java_step(hash, 0xD7C0 + value / 0x400), 0xDC00 + value % 0x400);
+      text.remove_prefix(point.length);
       continue;
     }
-    const CodePoint point = first_code_point(text);
-    const auto value = static_cast<std::int32_t>(point.value);
-    hash = value < 0x10000
-               ? java_step(hash, value)
-               : java_step(java_step(hash, 0xD7C0 + value / 0x400), 0xDC00 + value % 0x400);
-    text.remove_prefix(point.length);
+    std::uint64_t bytes = UINT64_MAX;
+    if (text.size() >= sizeof bytes) std::memcpy(&bytes, text.data(), sizeof bytes);
+    const bool is_ascii = (bytes & 0x8080'8080'8080'8080) == 0;
+    hash = is_ascii ? java_steps(hash, bytes) : java_step(hash, text[0]);
+    text.remove_prefix(is_ascii ? sizeof bytes : 1);
   }
   return hash;
 }

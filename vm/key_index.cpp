@@ -62,8 +62,8 @@ bool KeyIndex::find_all(const VectorMachine& machine, const std::uint64_t* wante
     add(lanes_of(key, machine, wanted), machine.mask(key.registers.present), key.window,
         &key == keys_.data(), slots_.data(), rows);
   }
-  return kernels_.look_up(table_.data(), keys_.empty() ? nullptr : slots_.data(), wanted, unwanted,
-                          routes, rows);
+  return kernels_.look_up(table_, keys_.empty() ? nullptr : slots_.data(), wanted, unwanted, routes,
+                          rows);
 }
 
 void KeyIndex::set_code(std::size_t key, bool is_present, std::int64_t code) {
@@ -74,7 +74,7 @@ void KeyIndex::set_code(std::size_t key, bool is_present, std::int64_t code) {
 std::uint32_t KeyIndex::find(const VectorMachine& machine, std::size_t row) {
   // An earlier row of this vector may have filled the slot.
   const std::uint32_t slot = keys_.empty() ? 0 : slots_[row];
-  if (slot < KeyWindow::kOutside && table_[slot] != kUnknown) return table_[slot];
+  if (table_[slot] != kUnknown) return table_[slot];
   for (std::size_t i = 0; i < keys_.size(); ++i) {
     const KeyState& key = keys_[i];
     set_code(i, is_set(machine.mask(key.registers.present), row),
@@ -154,7 +154,7 @@ void KeyIndex::adapt() {
     size *= widened(key).width + 1;
     if (size > kLargestTable) return;
   }
-  table_.assign(size, kUnknown);
+  table_.assign(size + 1, kUnknown);
   std::uint32_t stride = 1;
   for (KeyState& key : keys_) {
     key.window = widened(key);

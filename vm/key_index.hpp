@@ -76,7 +76,7 @@ class KeyIndex {
 
   std::vector<KeyState> keys_;
   RoutingKernels kernels_ = routing_kernels();
-  std::vector<std::uint32_t> table_{kUnknown};
+  std::vector<std::uint32_t> table_{kUnknown, kUnknown};  // the last stands for outside
   std::vector<std::uint32_t> slots_;
   bool has_outgrown_windows_ = false;
 

@@ -5,6 +5,7 @@
 
 #include "runtime/calendar.hpp"
 #include "vm/divider.hpp"
+#include "vm/kernels/kernels.hpp"
 #include "vm/lane.hpp"
 
 namespace partita::vm {
@@ -178,6 +179,27 @@ void load_by_rows(const runtime::InputColumn& input, const Type& type, Stretch s
 }
 
 }  // namespace
+
+void Prefetcher::add(const runtime::InputColumn& input, Stretch stretch) {
+  const Column& column = *input.column;
+  const Layout layout = column.layout;
+  const bool is_narrow =
+      layout == Layout::I32 || layout == Layout::F32 || layout == Layout::Offsets32;
+  const bool is_wide =
+      layout == Layout::I64 || layout == Layout::F64 || layout == Layout::Offsets64;
+  if (!is_narrow && !is_wide) return;
+  const std::size_t width = is_wide ? 8 : 4;
+  const std::size_t next = column.offset + input.shift + stretch.first + stretch.rows;
+  ranges_.push_back({column.values, next * width, (next + stretch.rows) * width});
+}
+
+void Prefetcher::fetch_some() {
+  constexpr std::size_t kLine = 64;
+  for (Range& range : ranges_) {
+    const std::size_t end = std::min(range.end, range.next + 16 * kLine);
+    for (; range.next < end; range.next += kLine) prefetch(range.values, range.next);
+  }
+}
 
 void load_presence(const runtime::InputColumn& input, Stretch stretch, std::uint64_t* mask) {
   const Column& column = *input.column;

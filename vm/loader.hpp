@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "runtime/column.hpp"
 
@@ -12,6 +13,25 @@ struct Stretch {
   std::size_t first = 0;  // in the batch
   std::size_t rows = 0;
   std::size_t padded_rows = 0;  // up to a whole block
+};
+
+// A column is read in bursts, between which the hardware stops fetching it. This asks for the next
+// stretch a few lines at a time, since asking for all at once would stall.
+class Prefetcher {
+ public:
+  void clear() { ranges_.clear(); }
+  // The stretch after this one.
+  void add(const runtime::InputColumn& input, Stretch stretch);
+  void fetch_some();
+
+ private:
+  struct Range {
+    const void* values;
+    std::size_t next;
+    std::size_t end;
+  };
+
+  std::vector<Range> ranges_;
 };
 
 void load_presence(const runtime::InputColumn& input, Stretch stretch, std::uint64_t* mask);

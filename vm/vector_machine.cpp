@@ -92,21 +92,27 @@ void VectorMachine::run(std::span<const runtime::InputColumn> columns, std::size
   text_.clear();
   load();
   if (native == nullptr) {
-    for (const Register index : computed_) step(index);
+    for (const Register index : computed_) {
+      step(index);
+      ahead_.fetch_some();
+    }
     return;
   }
   frame_.rows = stretch_.padded_rows;
   native(&frame_);
+  ahead_.fetch_some();
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, nullptr));
 }
 
 void VectorMachine::load() {
+  ahead_.clear();
   for (const Register index : loads_) {
     const auto input = static_cast<std::size_t>(bytecode_.code[index].imm);
     void* const array = steps_[index].own_array;
     if (bytecode_.code[index].op == Op::Present) {
       load_presence(columns_[input], stretch_, static_cast<std::uint64_t*>(array));
     } else {
+      ahead_.add(columns_[input], stretch_);
       // Nothing writes to a loaded register.
       registers_[index] = const_cast<void*>(load_values(
           columns_[input], bytecode_.inputs[input].type, stretch_, array, failed_.data()));
@@ -118,6 +124,7 @@ void VectorMachine::step(Register index) {
   const Instruction& instruction = bytecode_.code[index];
   const auto [a, b, c] = instruction.operands;
   const Step& step = steps_[index];
+  const Register first = bytecode_.row_begin;
   if (step.kernel != nullptr) {
     step.kernel({.out = step.own_array,
                  .a = registers_[a],
@@ -126,7 +133,8 @@ void VectorMachine::step(Register index) {
                  .rows = stretch_.padded_rows,
                  .imm = instruction.imm,
                  .divider = step.divider,
-                 .zone = &scalar_.zone(instruction.imm == 1 ? 1 : 0)});
+                 .zone = &scalar_.zone(instruction.imm == 1 ? 1 : 0),
+                 .is_uniform = {a < first, b < first, c < first}});
   } else if (instruction.op == Op::Check) {
     for (std::size_t word = 0; word < stretch_.padded_rows / kBlockRows; ++word) {
       static_cast<std::uint64_t*>(step.own_array)[word] = mask(a)[word];

@@ -39,6 +39,9 @@ class VectorMachine {
   }
   [[nodiscard]] const std::uint64_t* failed() const { return failed_.data(); }
 
+  // For the caller to spread over its own work on this vector.
+  void prefetch_next() { ahead_.fetch_some(); }
+
  private:
   struct Step {
     Kernel kernel = nullptr;
@@ -70,6 +73,7 @@ class VectorMachine {
 
   std::span<const runtime::InputColumn> columns_;
   Stretch stretch_;
+  Prefetcher ahead_;
   std::exception_ptr thrown_;  // cannot unwind through native code, so it waits here
 };
 

@@ -260,6 +260,7 @@ TEST_CASE("routing kernels place a key by its window") {
   const Array wanted = random_numbers(Bool, 1, random);
   std::vector<std::uint32_t> table(32), expected;
   for (auto& entry : table) entry = random() % 1'000;
+  table.back() = UINT32_MAX;
   for (std::size_t row = 0; row < kRows; ++row) {
     const std::uint64_t near = static_cast<std::uint64_t>(low) + random() % 14 - 2;
     if (row % 3 != 0)
@@ -280,8 +281,7 @@ TEST_CASE("routing kernels place a key by its window") {
     std::vector<std::uint32_t> slots(kRows), out(kRows);
     (is_wide ? kernels.add_i64 : kernels.add_i32)(values.memory.data(), words(present), window,
                                                   true, slots.data(), kRows);
-    CHECK_FALSE(
-        kernels.look_up(table.data(), slots.data(), words(wanted), 7'777, out.data(), kRows));
+    CHECK_FALSE(kernels.look_up(table, slots.data(), words(wanted), 7'777, out.data(), kRows));
     CHECK((out == expected));
   });
 }

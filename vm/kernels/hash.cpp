@@ -41,95 +41,119 @@ void murmur_texts(const KernelArguments& k) {
   }
 }
 
-#if HWY_TARGET != HWY_SCALAR
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 
 // Java's hash of ASCII text is a dot product with powers of 31, to which zeros in front add
-// nothing. So text is taken 16 bytes at a time, and what is left is padded in front. No load leaves
-// the text.
-using Bytes = hn::Full128<std::uint8_t>;
-using Words = hn::Full128<U32>;
+// nothing. Each string becomes eight lanes that sum to its hash, and eight strings are summed
+// together. No load leaves its text. Highway has neither multiply-and-add of bytes nor sums of
+// neighbours.
+constexpr U32 power_of_31(std::size_t exponent) {
+  return exponent == 0 ? 1 : 31 * power_of_31(exponent - 1);
+}
 
-constexpr auto kPowersOf31 = [] {
-  std::array<U32, 17> powers{1};
-  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 31;
-  return powers;
+// The weight of each four bytes of a vector whose upper half holds n bytes, at its end.
+constexpr auto kWeights = [] {
+  std::array<std::array<U32, 8>, 17> weights{};
+  for (std::size_t n = 0; n < weights.size(); ++n) {
+    for (std::size_t lane = 0; lane < 4; ++lane) {
+      weights[n][lane] = power_of_31(12 - 4 * lane + n);
+      weights[n][lane + 4] = power_of_31(12 - 4 * lane);
+    }
+  }
+  return weights;
 }();
-constexpr std::array<U32, 4> kWordWeights{kPowersOf31[12], kPowersOf31[8], kPowersOf31[4], 1};
-// Read at n, it keeps a vector's last n bytes.
+
+// Read at n, it keeps the last n of 16 bytes.
 constexpr auto kKeepLast = [] {
   std::array<std::uint8_t, 32> keep{};
   for (std::size_t i = 16; i < keep.size(); ++i) keep[i] = 0xFF;
   return keep;
 }();
 
-// The hash of each four bytes.
-HWY_INLINE hn::Vec<Words> hash_words(hn::Vec<Bytes> bytes) {
-  const hn::Full128<std::uint16_t> halves;
-  const auto pairs = hn::BitCast(halves, bytes);
-  const auto first = hn::And(pairs, hn::Set(halves, 0xFF));
-  const auto hashed = hn::Add(hn::Mul(first, hn::Set(halves, 31)), hn::ShiftRight<8>(pairs));
-  const auto words = hn::BitCast(Words{}, hashed);
-  return hn::Add(hn::Mul(hn::And(words, hn::Set(Words{}, 0xFFFF)), hn::Set(Words{}, 31 * 31)),
-                 hn::ShiftRight<16>(words));
-}
-
 template <typename Word>
-HWY_INLINE U64 word_at(const std::uint8_t* bytes) {
-  Word word = 0;
+HWY_INLINE Word word_at(const void* bytes) {
+  Word word;
   std::memcpy(&word, bytes, sizeof word);
   return word;
 }
 
+HWY_INLINE __m256i weighted(__m256i bytes, std::size_t upper_bytes) {
+  const __m256i pairs = _mm256_maddubs_epi16(bytes, _mm256_set1_epi16(1 << 8 | 31));
+  const __m256i words = _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 << 16 | 31 * 31));
+  return _mm256_mullo_epi32(words, word_at<__m256i>(&kWeights[upper_bytes]));
+}
+
 // Fewer than 16 bytes, at the end of a vector.
-HWY_INLINE hn::Vec<Bytes> padded_in_front(const std::uint8_t* text, std::size_t size) {
+HWY_INLINE __m128i padded_in_front(const char* text, std::size_t size) {
   U64 front = 0;
   U64 back = 0;
   if (size >= 8) {
     front = word_at<U64>(text) << 8U << 8 * (15 - size);
     back = word_at<U64>(text + size - 8);
   } else if (size >= 4) {
-    back = word_at<U32>(text + size - 4) << 32U | word_at<U32>(text) << 8 * (8 - size);
+    back = U64{word_at<U32>(text + size - 4)} << 32U | U64{word_at<U32>(text)} << 8 * (8 - size);
   } else {
-    for (std::size_t i = 0; i < size; ++i) back = back >> 8U | U64{text[i]} << 56U;
+    for (std::size_t i = 0; i < size; ++i)
+      back = back >> 8U | U64{word_at<std::uint8_t>(text + i)} << 56U;
   }
-  const hn::Full128<U64> both;
-  return hn::BitCast(Bytes{}, hn::InterleaveLower(hn::Set(both, front), hn::Set(both, back)));
+  return _mm_set_epi64x(static_cast<I64>(back), static_cast<I64>(front));
 }
 
-HWY_INLINE I32 hash_string(std::string_view text, TextHash style) {
-  const auto* data = reinterpret_cast<const std::uint8_t*>(text.data());
-  const std::size_t size = text.size();
-  auto seen = size < 16 ? padded_in_front(data, size) : hn::LoadU(Bytes{}, data);
-  auto sums = hash_words(seen);
-  const auto append = [&](hn::Vec<Bytes> bytes, std::size_t count) HWY_ATTR {
-    seen = hn::Or(seen, bytes);
-    sums = hn::Add(hn::Mul(sums, hn::Set(Words{}, kPowersOf31[count])), hash_words(bytes));
+// `seen` gathers the bytes' top bits, which are all clear in ASCII.
+HWY_INLINE __m256i hash_lanes(std::string_view text, __m256i& seen) {
+  const char* const data = text.data();
+  const std::size_t head = text.size() <= 32 ? text.size() : (text.size() - 1) % 32 + 1;
+  __m256i bytes;
+  if (head >= 16) {
+    const __m128i upper =
+        _mm_and_si128(word_at<__m128i>(data + head - 16), word_at<__m128i>(&kKeepLast[head - 16]));
+    bytes = _mm256_set_m128i(upper, word_at<__m128i>(data));
+  } else {
+    bytes = _mm256_set_m128i(_mm_setzero_si128(), padded_in_front(data, head));
+  }
+  seen = _mm256_or_si256(seen, bytes);
+  __m256i sums = weighted(bytes, head >= 16 ? head - 16 : 0);
+  for (std::size_t at = head; at < text.size(); at += 32) {
+    constexpr auto kStride = static_cast<I32>(power_of_31(32));
+    bytes = word_at<__m256i>(data + at);
+    seen = _mm256_or_si256(seen, bytes);
+    sums =
+        _mm256_add_epi32(_mm256_mullo_epi32(sums, _mm256_set1_epi32(kStride)), weighted(bytes, 16));
+  }
+  return sums;
+}
+
+// False if any of the eight is not ASCII.
+HWY_INLINE bool hash_eight(const std::string_view* texts, I32* out) {
+  __m256i seen = _mm256_setzero_si256();
+  const auto four = [&](const std::string_view* at) HWY_ATTR __attribute__((always_inline)) {
+    prefetch(at->data(), kTextLookahead);
+    prefetch(at->data(), kTextLookahead + 64);
+    const __m256i first = _mm256_hadd_epi32(hash_lanes(at[0], seen), hash_lanes(at[1], seen));
+    const __m256i sums = _mm256_hadd_epi32(
+        first, _mm256_hadd_epi32(hash_lanes(at[2], seen), hash_lanes(at[3], seen)));
+    return _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
   };
-  if (size >= 16) {
-    std::size_t at = 16;
-    for (; size - at > 16; at += 16) append(hn::LoadU(Bytes{}, data + at), 16);
-    const auto keep = hn::LoadU(Bytes{}, kKeepLast.data() + (size - at));
-    append(hn::And(hn::LoadU(Bytes{}, data + size - 16), keep), size - at);
-  }
-  const hn::Full128<std::int8_t> signs;
-  if (!hn::AllFalse(signs, hn::Lt(hn::BitCast(signs, seen), hn::Zero(signs)))) [[unlikely]] {
-    return runtime::hash_text(text, style);
-  }
-  const auto weighted = hn::Mul(sums, hn::LoadU(Words{}, kWordWeights.data()));
-  return static_cast<I32>(hn::GetLane(hn::SumOfLanes(Words{}, weighted)));
+  const __m256i hashes = _mm256_set_m128i(four(texts + 4), four(texts));
+  std::memcpy(out, &hashes, sizeof hashes);
+  return _mm256_movemask_epi8(seen) == 0;
 }
 
 #else
 
-I32 hash_string(std::string_view text, TextHash style) { return runtime::hash_text(text, style); }
+bool hash_eight(const std::string_view* /*texts*/, I32* /*out*/) { return false; }
 
 #endif
 
 void hash_strings(const KernelArguments& arguments) {
   const KernelArguments k = arguments;
-  for (std::size_t row = 0; row < k.rows; ++row) {
-    static_cast<I32*>(k.out)[row] =
-        hash_string(static_cast<const std::string_view*>(k.a)[row], static_cast<TextHash>(k.imm));
+  const auto* const texts = static_cast<const std::string_view*>(k.a);
+  auto* const out = static_cast<I32*>(k.out);
+  for (std::size_t first = 0; first < k.rows; first += 8) {
+    if (hash_eight(texts + first, out + first)) continue;
+    for (std::size_t row = first; row < first + 8; ++row) {
+      out[row] = runtime::hash_text(texts[row], static_cast<TextHash>(k.imm));
+    }
   }
 }
 

@@ -1,8 +1,10 @@
 // The SIMD kernels. Each file is compiled for every CPU target, and chosen among at run time.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "runtime/zone.hpp"
@@ -22,7 +24,17 @@ struct KernelArguments {
   std::int64_t imm = 0;
   Divider divider{};
   const runtime::Zone* zone = nullptr;
+  std::array<bool, 3> is_uniform{};  // a, b, c: the same in every row
 };
+
+// Asks for memory that will be read soon. Any address will do.
+inline void prefetch(const void* base, std::size_t bytes_ahead) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + bytes_ahead));
+}
+
+// Text usually lies in row order.
+inline constexpr std::size_t kTextLookahead = 4'096;
 
 using Kernel = void (*)(const KernelArguments& arguments);
 
@@ -66,9 +78,9 @@ struct RoutingKernels {
                           bool is_first, std::uint32_t* slots, std::size_t rows);
   AddKey add_i32;
   AddKey add_i64;
-  // Gives table[slot] where `matched`, and `unmatched` elsewhere. A slot with kOutside gives all
-  // ones, and null `slots` are all 0. True if no result is all ones.
-  bool (*look_up)(const std::uint32_t* table, const std::uint32_t* slots,
+  // Gives table[slot] where `matched`, and `unmatched` elsewhere. Slots outside the table become
+  // its last, and null `slots` are all 0. True if no result is all ones.
+  bool (*look_up)(std::span<const std::uint32_t> table, std::uint32_t* slots,
                   const std::uint64_t* matched, std::uint32_t unmatched, std::uint32_t* out,
                   std::size_t rows);
 };

@@ -38,16 +38,20 @@ void select_numbers(const KernelArguments& k) {
 }
 
 template <typename T, Op kOp>
-void compare(const KernelArguments& k) {
+void compare(const KernelArguments& arguments) {
+  const KernelArguments k = arguments;
   const Lanes<T> lanes;
   for (std::size_t block = 0; block < k.rows; block += kBlockRows) {
+    // A constant is read from its first block only, which leaves the cache to the data.
+    const auto start = [&](std::size_t operand) { return k.is_uniform[operand] ? 0 : block; };
     U64 bits = 0;
 #pragma GCC unroll 16
     for (std::size_t lane = 0; lane < kBlockRows; lane += hn::Lanes(lanes)) {
-      const auto a = load<T>(k.a, block + lane);
-      const auto b = load<T>(k.b, block + lane);
+      const auto a = load<T>(k.a, start(0) + lane);
+      const auto b = load<T>(k.b, start(1) + lane);
       if constexpr (kOp == Op::InRange) {
-        bits |= bits_of(lanes, hn::Or(hn::Lt(a, b), hn::Gt(a, load<T>(k.c, block + lane)))) << lane;
+        bits |= bits_of(lanes, hn::Or(hn::Lt(a, b), hn::Gt(a, load<T>(k.c, start(2) + lane))))
+                << lane;
       } else {
         bits |= bits_of(lanes, kOp == Op::Equal ? hn::Eq(a, b) : hn::Lt(a, b)) << lane;
       }

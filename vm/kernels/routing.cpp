@@ -3,6 +3,8 @@
 #define HWY_TARGET_INCLUDE "vm/kernels/routing.cpp"
 #include <hwy/foreach_target.h>
 
+#include <cstring>
+
 #include "vm/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -46,25 +48,42 @@ void add_key(const void* values, const U64* present, const KeyWindow& shared_win
   }
 }
 
-bool look_up(const U32* table, const U32* slots, const U64* matched, U32 unmatched, U32* out,
+// On AMD's cores, plain loads beat the gather instruction.
+HWY_INLINE void gather_block(const U32* HWY_RESTRICT table, const U32* slots,
+                             U32* HWY_RESTRICT out) {
+#pragma GCC unroll 32
+  for (std::size_t lane = 0; lane < kBlockRows; lane += 2) {
+    U64 pair = 0;
+    std::memcpy(&pair, slots + lane, sizeof pair);
+    out[lane] = table[static_cast<U32>(pair)];
+    out[lane + 1] = table[pair >> 32U];
+  }
+}
+
+bool look_up(std::span<const U32> table, U32* slots, const U64* matched, U32 unmatched, U32* out,
              std::size_t rows) {
   const Lanes<U32> lanes;
+  if (slots != nullptr) {
+    const auto last = splat(static_cast<U32>(table.size() - 1));
+    for (std::size_t row = 0; row < rows; row += hn::Lanes(lanes)) {
+      hn::StoreU(hn::Min(load<U32>(slots, row), last), lanes, slots + row);
+    }
+    for (std::size_t block = 0; block < rows; block += kBlockRows) {
+      if (matched[block / kBlockRows] != 0) gather_block(table.data(), slots + block, out + block);
+    }
+  }
+  const auto only = splat(table[0]);
   auto largest = hn::Zero(lanes);
   for (std::size_t block = 0; block < rows; block += kBlockRows) {
     const U64 bits = matched[block / kBlockRows];
 #pragma GCC unroll 8
     for (std::size_t lane = 0; lane < kBlockRows; lane += hn::Lanes(lanes)) {
-      auto found = splat(table[0]);
-      if (slots != nullptr) {
-        const auto slot = load<I32>(slots, block + lane);
-        const auto outside = hn::BroadcastSignBit(slot);
-        found = hn::Or(hn::GatherIndex(lanes, table, hn::AndNot(outside, slot)), as<U32>(outside));
-      }
-      if (bits != UINT64_MAX) {
+      auto found = slots != nullptr ? load<U32>(out, block + lane) : only;
+      if (bits != UINT64_MAX || slots == nullptr) {
         found = hn::IfThenElse(mask_of(lanes, bits >> lane), found, splat(unmatched));
+        hn::StoreU(found, lanes, out + block + lane);
       }
       largest = hn::Max(largest, found);
-      hn::StoreU(found, lanes, out + block + lane);
     }
   }
   return hn::AllFalse(lanes, hn::Eq(largest, splat(UINT32_MAX)));
