@@ -181,16 +181,7 @@ Cell Column::cell(std::size_t row, const Type& wanted) const {
 }
 
 void Column::read(std::size_t row, const Type& wanted, Value& out) const {
-  if (!wanted.is_nested() || !is_valid(row)) {
-    const Cell scalar = cell(row, wanted);
-    auto* kept = std::get_if<std::string>(&out);
-    if (const auto* view = std::get_if<std::string_view>(&scalar); view && kept) {
-      kept->assign(*view);
-    } else {
-      out = value_of(scalar);
-    }
-    return;
-  }
+  if (!wanted.is_nested() || !is_valid(row)) return assign(cell(row, wanted), out);
   if (!dictionary.empty()) {
     return dictionary[0].read(static_cast<std::size_t>(stored_integer(row)), wanted, out);
   }
@@ -208,6 +199,15 @@ void Column::read(std::size_t row, const Type& wanted, Value& out) const {
   // A map's entries are records of its key and value, which is how its Type lists them.
   const Type& item_type = kind == Kind::Map ? wanted : wanted.children[0].type;
   for (std::size_t i = 0; i < items.size(); ++i) children[0].read(begin + i, item_type, items[i]);
+}
+
+void assign(const Cell& cell, Value& out) {
+  auto* kept = std::get_if<std::string>(&out);
+  if (const auto* text = std::get_if<std::string_view>(&cell); text && kept) {
+    kept->assign(*text);
+  } else {
+    out = value_of(cell);
+  }
 }
 
 bool InputColumn::is_valid(std::size_t row) const {

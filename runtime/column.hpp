@@ -91,6 +91,9 @@ struct Column {
   void read(std::size_t row, const Type& wanted, Value& out) const;
 };
 
+// Copies a cell into a value, reusing the memory of its text.
+void assign(const Cell& cell, Value& out);
+
 // A program's input within a batch: a column, and the records around it.
 struct InputColumn {
   struct Parent {

@@ -154,7 +154,7 @@ Scalar ScalarMachine::text_result(const Instruction& instruction, const Scalar& 
 const Value& ScalarMachine::input_value(std::size_t input, RowOf row) {
   Value& value = arguments_[input];
   if (row.columns.empty()) {
-    value = runtime::value_of(cells_[input]);
+    runtime::assign(cells_[input], value);
   } else if (const runtime::InputColumn& source = row.columns[input]; source.is_valid(row.row)) {
     source.column->read(source.shift + row.row, bytecode_.inputs[input].type, value);
   } else {
