@@ -22,7 +22,7 @@ endfunction()
 
 find_package(hwy CONFIG REQUIRED)
 partita_test(vm partita_evaluate hwy::hwy)
-partita_test(core partita_core partita_jit nlohmann_json::nlohmann_json)
+partita_test(core partita_core partita_compiler partita_jit nlohmann_json::nlohmann_json)
 partita_test(allocation partita_core partita_jit)
 partita_test(engines partita_core partita_jit)
 if(PARTITA_DATASET)
