@@ -49,6 +49,16 @@ class Bytes {
     size_ += text.size();
   }
 
+  // For text that is itself padded: whole blocks are quicker to copy than an exact length.
+  [[gnu::always_inline]] void append_padded(std::string_view text) {
+    constexpr std::size_t kBlock = 32;
+    char* out = room(text.size());
+    for (std::size_t at = 0; at < text.size(); at += kBlock) {
+      std::memcpy(out + at, text.data() + at, kBlock);
+    }
+    size_ += text.size();
+  }
+
   // Leaves this empty.
   [[nodiscard]] std::shared_ptr<arrow::Buffer> finish();
 

@@ -104,11 +104,13 @@ void ColumnBuilder::add_null() {
   for (ColumnBuilder& child : children_) child.add_null();
 }
 
-bool ColumnBuilder::convert(std::string_view text) {
-  if (kind_ == Kind::String) {
-    add_string(text);
-    return true;
-  }
+bool ColumnBuilder::add_string(std::string_view text) {
+  if (is_built_) characters_.append(text);
+  return add(static_cast<std::int32_t>(characters_.size()));
+}
+
+bool ColumnBuilder::add_text(std::string_view text) {
+  if (kind_ == Kind::String) return add_string(text);
   const bool is_declared = column_->basis == Basis::Declared;
   if (!text.empty() && !(is_digit(text.front()) && is_digit(text.back()))) text = trimmed(text);
   if (is_declared && is_number_kind(kind_) && text.starts_with('+')) text.remove_prefix(1);
@@ -128,8 +130,7 @@ bool ColumnBuilder::convert(std::string_view text) {
     }
     case Kind::Bytes: {
       const auto value = runtime::parse_base64(text);
-      if (value) add_string(*value);
-      return value.has_value();
+      return value && add_string(*value);
     }
     case Kind::Uuid: {
       const auto value = runtime::parse_uuid(text);

@@ -32,10 +32,10 @@ class ColumnBuilder {
 
   void add_null();
 
-  // For a string or bytes column.
-  void add_string(std::string_view text) {
+  // For a string column, with text that is padded.
+  [[gnu::always_inline]] void add_padded_string(std::string_view text) {
     if (!is_built_) return;
-    characters_.append(text);
+    characters_.append_padded(text);
     add(static_cast<std::int32_t>(characters_.size()));
   }
 
@@ -53,22 +53,11 @@ class ColumnBuilder {
                                kPowersOfTen[number.fraction_digits];
       return add(number.is_negative ? -magnitude : magnitude);
     }
-    return convert(text);
+    return add_text(text);
   }
 
   // For any scalar column.
-  [[gnu::always_inline]] bool add_text(std::string_view text) {
-    if (kind_ == Kind::String) {
-      add_string(text);
-      return true;
-    }
-    if (kind_ == Kind::Long || kind_ == Kind::Double) {
-      const char* end = text.data() + text.size();
-      const Number number = scan_number(text.data(), end);
-      if (number.end == end) return add_number(number, text);
-    }
-    return convert(text);
-  }
+  bool add_text(std::string_view text);
 
   // Ends a record, list or map whose children have been added to.
   void close() {
@@ -91,7 +80,7 @@ class ColumnBuilder {
       1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
 
   template <typename T>
-  bool add(T value) {
+  [[gnu::always_inline]] bool add(T value) {
     if (is_built_) {
       values_.push(value);
       ++length_;
@@ -99,7 +88,7 @@ class ColumnBuilder {
     return true;
   }
 
-  bool convert(std::string_view text);
+  bool add_string(std::string_view text);
   bool convert_integer(std::string_view text);
   bool convert_float(std::string_view text);
   bool convert_time(std::string_view text);

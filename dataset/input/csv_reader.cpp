@@ -128,11 +128,10 @@ class CsvDecoder {
   void add_record() {
     records_.check();
     for (const auto& [builder, cell] : targets_) {
-      const auto text = cell == kAbsent ? std::nullopt : records_.value(cell);
-      if (!text) {
+      if (cell == kAbsent) {
         builder->add_null();
-      } else if (!builder->add_text(*text)) {
-        add_unusual(*builder, *text);
+      } else if (layout_.header.is_padded || !add_plain(*builder, records_.cells()[cell])) {
+        add_any(*builder, records_.value(cell));
       }
     }
     builder_.close();
@@ -144,7 +143,23 @@ class CsvDecoder {
     chunk_.lines.push_back(records_.line());
   }
 
-  void add_unusual(ColumnBuilder& builder, std::string_view text) {
+  // The usual strings and numbers, read in place. False if it leaves the cell to add_any.
+  [[gnu::always_inline]] bool add_plain(ColumnBuilder& builder, const CsvCell& cell) {
+    const std::string_view text = cell.spelling;
+    if (text.empty() || cell.has_doubled_quotes) return false;
+    if (builder.kind() == Kind::String) {
+      builder.add_padded_string(text);
+      return true;
+    }
+    if (builder.kind() != Kind::Long && builder.kind() != Kind::Double) return false;
+    Number number = scan_number(text.data(), block_.text.data() + block_.text.size());
+    return number.end == text.data() + text.size() && builder.add_number(number, text);
+  }
+
+  void add_any(ColumnBuilder& builder, std::optional<std::string_view> value) {
+    if (!value) return builder.add_null();
+    const std::string_view text = *value;
+    if (builder.add_text(text)) return;
     const Column& column = builder.column();
     if (trimmed(text).empty()) return builder.add_null();
     if (column.kind >= Kind::Record) return add_json(builder, text);

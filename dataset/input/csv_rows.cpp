@@ -15,9 +15,9 @@ CsvRows::CsvRows(std::string_view text, char separator)
     : start_{text.data()},
       at_{start_},
       end_{start_ + text.size()},
-      separator_{static_cast<unsigned char>(separator)},
+      specials_{.window = start_, .separator = separator},
       cells_(8) {
-  scan_window(at_);
+  specials_.scan();
 }
 
 bool CsvRows::next() {
@@ -25,24 +25,27 @@ bool CsvRows::next() {
   lines_before_ = lines_++;
   fault_ = {};
   is_regular_ = true;
-  const char separator = static_cast<char>(separator_);
+  Specials specials = specials_;  // a copy stays in registers
   const char* first = at_;
   for (std::size_t count = 0;; ++count) {
     if (count == cells_.size()) cells_.resize(2 * count);
     CsvCell& cell = cells_[count];
-    const char* special = next_special();
-    cell = {{first, special}};
-    if (*special != separator) {
-      if (*special != '\n') special = read_unusual_cell(first, special, cell);
-      if (*special == '\n') {
-        cell_count_ = count + 1;
-        row_ = {at_, special};
-        if (row_.ends_with('\r')) row_.remove_suffix(1);
-        at_ = special + 1;
-        return true;
-      }
+    const char* special = specials.next();
+    cell.spelling = {first, special};
+    cell.is_quoted = cell.has_doubled_quotes = false;
+    if (*special != specials.separator && *special != '\n') {
+      specials_ = specials;
+      special = read_unusual_cell(first, special, cell);
+      specials = specials_;
     }
     first = special + 1;
+    if (*special == '\n') {
+      specials_ = specials;
+      cell_count_ = count + 1;
+      row_ = {at_, special != at_ && special[-1] == '\r' ? special - 1 : special};
+      at_ = first;
+      return true;
+    }
   }
 }
 
@@ -54,9 +57,9 @@ const char* CsvRows::read_unusual_cell(const char* first, const char* special, C
     special = read_quoted(special, cell);
     if (*special == '\n') return special;
     rest = special + 1;
-    special = next_special();
+    special = specials_.next();
   }
-  for (; *special == '"' || *special == '\r'; special = next_special()) {
+  for (; *special == '"' || *special == '\r'; special = specials_.next()) {
     is_regular_ &= special[0] == '\r' && special[1] == '\n';
   }
   const char* last = special;
@@ -73,12 +76,12 @@ const char* CsvRows::read_unusual_cell(const char* first, const char* special, C
 // Returns the closing quote, or the text's last newline if there is none.
 const char* CsvRows::read_quoted(const char* quote, CsvCell& cell) {
   cell.is_quoted = true;
-  const char* special = next_special();
-  for (;; special = next_special()) {
+  const char* special = specials_.next();
+  for (;; special = specials_.next()) {
     if (*special == '"') {
       if (special[1] != '"') break;
       cell.has_doubled_quotes = true;
-      next_special();
+      specials_.next();
     } else if (*special == '\n') {
       if (special + 1 >= end_) {
         fault_ = "the record is cut off: a quote is never closed";

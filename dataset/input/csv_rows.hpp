@@ -50,19 +50,27 @@ class CsvRows {
 
  private:
   // The separators, quotes and line ends, one after another.
-  [[gnu::always_inline]] const char* next_special() {
-    while (specials_ == 0) scan_window(window_ + kPadding);
-    const char* special = window_ + std::countr_zero(specials_);
-    specials_ &= specials_ - 1;
-    return special;
-  }
+  struct Specials {
+    const char* window = nullptr;
+    std::uint64_t bits = 0;
+    char separator = ',';
 
-  [[gnu::always_inline]] void scan_window(const char* window) {
-    window_ = window;
-    specials_ = bits_of_64(window, [separator = separator_](Lanes lanes) {
-      return (lanes == separator) | (lanes == '"') | (lanes == '\n') | (lanes == '\r');
-    });
-  }
+    [[gnu::always_inline]] void scan() {
+      bits = bits_of_64(window, [wanted = static_cast<unsigned char>(separator)](Lanes lanes) {
+        return (lanes == wanted) | (lanes == '"') | (lanes == '\n') | (lanes == '\r');
+      });
+    }
+
+    [[gnu::always_inline]] const char* next() {
+      while (bits == 0) {
+        window += kPadding;
+        scan();
+      }
+      const char* special = window + std::countr_zero(bits);
+      bits &= bits - 1;
+      return special;
+    }
+  };
 
   const char* read_unusual_cell(const char* first, const char* special, CsvCell& cell);
   const char* read_quoted(const char* quote, CsvCell& cell);
@@ -71,9 +79,7 @@ class CsvRows {
   const char* start_;
   const char* at_;
   const char* end_;
-  unsigned char separator_;
-  const char* window_ = nullptr;
-  std::uint64_t specials_ = 0;
+  Specials specials_;
 
   std::vector<CsvCell> cells_;
   std::size_t cell_count_ = 0;

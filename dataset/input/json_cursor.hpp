@@ -63,7 +63,7 @@ class JsonCursor {
   }
 
   [[gnu::always_inline]] Number number() {
-    const Number number = scan_number(at, end);
+    Number number = scan_number(at, end);
     if (number.end == nullptr) fail("a value");
     at = number.end;
     return number;

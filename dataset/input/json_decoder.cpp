@@ -36,10 +36,13 @@ JsonDecoder::JsonDecoder(ColumnBuilder& builder, Handling unknown)
   ColumnBuilder& builder = *node.builder;
   if (c == '"') {
     const JsonString string = cursor.string();
-    if (node.is_skipped || (builder.kind() == Kind::String && !builder.is_built())) return;
+    if (node.is_skipped) return;
+    if (builder.kind() == Kind::String && (!string.has_escapes || !builder.is_built())) {
+      return builder.add_padded_string(string.spelling);
+    }
     if (builder.add_text(cursor.text_of(string))) return;
   } else if (is_digit(c) || c == '-') {
-    const Number number = cursor.number();
+    Number number = cursor.number();
     if (node.is_skipped) return;
     if (node.takes_any_scalar && builder.add_number(number, {first, cursor.at})) return;
   } else {
@@ -76,7 +79,7 @@ void JsonDecoder::read_other(JsonCursor& cursor, Node& node, std::size_t depth) 
     builder.add_null();
   } else if (c == '{' || c == '[') {
     if (builder.kind() == Kind::String && builder.column().takes_json) {
-      return builder.add_string(text);
+      return builder.add_padded_string(text);
     }
     refuse(cursor, builder.column(), cursor.at - text.size());
   } else if (!node.takes_any_scalar || !builder.add_text(text)) {

@@ -7,13 +7,15 @@
 namespace partita::dataset::input {
 
 std::size_t count_newlines(std::string_view text) {
-  constexpr std::size_t kMostRounds = 127;  // before a lane's count overflows
+  constexpr std::size_t kStep = 4 * sizeof(Lanes);
+  constexpr std::size_t kMostSteps = 31;  // before a lane's count overflows
   std::size_t count = 0;
-  while (text.size() >= sizeof(Lanes)) {
-    const std::size_t length = std::min(text.size() / sizeof(Lanes), kMostRounds) * sizeof(Lanes);
+  while (text.size() >= kStep) {
+    const std::size_t length = std::min(text.size() / kStep, kMostSteps) * kStep;
     Matches counts{};
-    for (std::size_t at = 0; at < length; at += sizeof(Lanes)) {
-      counts -= load<Lanes>(text.data() + at) == '\n';
+    for (const char* at = text.data(); at != text.data() + length; at += kStep) {
+      counts -= (load<Lanes>(at) == '\n') + (load<Lanes>(at + 16) == '\n') +
+                (load<Lanes>(at + 32) == '\n') + (load<Lanes>(at + 48) == '\n');
     }
     for (std::size_t lane = 0; lane < sizeof(Lanes); ++lane) {
       count += static_cast<std::size_t>(counts[lane]);

@@ -1,6 +1,7 @@
 // The inner loops of the text readers. They read up to kPadding bytes past what they are given.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -72,41 +73,52 @@ struct Number {
   [[nodiscard]] bool is_integer() const { return fraction_digits == 0 && !has_exponent; }
 };
 
+// Appends the digits at `at` to `value`, up to eight at a time.
 [[gnu::always_inline]] inline const char* scan_digits(const char* at, const char* end,
                                                       std::uint64_t& value) {
   constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
-  for (; end - at >= 8; at += 8) {
+  static constexpr std::array<std::uint32_t, 9> kScales{
+      1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
+  while (end - at >= 8) {
     std::uint64_t word = load<std::uint64_t>(at) ^ (kOnes * '0');
-    if (((word | (word + kOnes * 6)) & (kOnes * 0xF0)) != 0) break;
+    const auto count =
+        static_cast<unsigned>(std::countr_zero((word | (word + kOnes * 6)) & (kOnes * 0xF0))) / 8;
+    if (count == 0) return at;
+    word <<= 64 - 8 * count;
     word = (word * 10 + (word >> 8U)) & 0x00FF'00FF'00FF'00FF;
     word = (word * 100 + (word >> 16U)) & 0x0000'FFFF'0000'FFFF;
-    value = value * 100'000'000 + ((word * 10'000 + (word >> 32U)) & 0xFFFF'FFFF);
+    value = value * kScales[count] + ((word * 10'000 + (word >> 32U)) & 0xFFFF'FFFF);
+    if (count != 8) return at + count;
+    at += 8;
   }
   for (; at != end && is_digit(*at); ++at) value = value * 10 + static_cast<unsigned>(*at - '0');
   return at;
 }
 
+// It is quickest where `end` lies well past the number.
 [[gnu::always_inline]] inline Number scan_number(const char* at, const char* end) {
-  Number number;
-  number.is_negative = at != end && *at == '-';
-  const char* first = at + (number.is_negative ? 1 : 0);
-  at = scan_digits(first, end, number.digits);
-  number.whole_digits = static_cast<std::size_t>(at - first);
-  if (at == first || (*first == '0' && number.whole_digits > 1)) return number;
+  const bool is_negative = at != end && *at == '-';
+  const char* first = at + (is_negative ? 1 : 0);
+  std::uint64_t digits = 0;
+  at = scan_digits(first, end, digits);
+  const auto whole_digits = static_cast<std::size_t>(at - first);
+  bool is_valid = whole_digits == 1 || (whole_digits != 0 && *first != '0');
+
+  std::size_t fraction_digits = 0;
   if (at != end && *at == '.') {
     first = at + 1;
-    at = scan_digits(first, end, number.digits);
-    if (at == first) return number;
-    number.fraction_digits = static_cast<std::size_t>(at - first);
+    at = scan_digits(first, end, digits);
+    fraction_digits = static_cast<std::size_t>(at - first);
+    is_valid &= fraction_digits != 0;
   }
-  if (at != end && (*at | 0x20) == 'e') {
-    number.has_exponent = true;
+  const bool has_exponent = at != end && (*at | 0x20) == 'e';
+  if (has_exponent) {
     if (++at != end && (*at == '+' || *at == '-')) ++at;
-    if (at == end || !is_digit(*at)) return number;
+    is_valid &= at != end && is_digit(*at);
     while (at != end && is_digit(*at)) ++at;
   }
-  number.end = at;
-  return number;
+  return {is_valid ? at : nullptr, digits,      whole_digits,
+          fraction_digits,         is_negative, has_exponent};
 }
 
 }  // namespace partita::dataset::input
