@@ -6,6 +6,9 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_eval_command());
   commands.push_back(make_resolve_command());
+  commands.push_back(make_files_command());
+  commands.push_back(make_read_command());
+  commands.push_back(make_trigger_command());
   commands.push_back(make_compile_command());
   commands.push_back(make_explain_command());
   commands.push_back(make_repl_command());

@@ -10,6 +10,9 @@ namespace partita::cli {
 
 [[nodiscard]] std::unique_ptr<Command> make_eval_command();
 [[nodiscard]] std::unique_ptr<Command> make_resolve_command();
+[[nodiscard]] std::unique_ptr<Command> make_files_command();
+[[nodiscard]] std::unique_ptr<Command> make_read_command();
+[[nodiscard]] std::unique_ptr<Command> make_trigger_command();
 [[nodiscard]] std::unique_ptr<Command> make_compile_command();
 [[nodiscard]] std::unique_ptr<Command> make_explain_command();
 [[nodiscard]] std::unique_ptr<Command> make_repl_command();

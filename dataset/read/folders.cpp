@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "compiler/projection/segment.hpp"
 #include "dataset/input/arrow_types.hpp"
 #include "dataset/input/format.hpp"
 #include "dataset/output/arrow_status.hpp"
@@ -83,12 +84,6 @@ FolderListing list_folder(const std::string& folder) {
   return listing;
 }
 
-std::string_view take_segment(std::string_view& path) {
-  const std::string_view segment = path.substr(0, path.find('/'));
-  path.remove_prefix(std::min(segment.size() + 1, path.size()));
-  return segment;
-}
-
 std::string folder_key(std::string_view segment) {
   const auto equals = segment.find('=');
   if (equals == segment.npos) return {};
@@ -97,7 +92,7 @@ std::string folder_key(std::string_view segment) {
 
 std::optional<std::string_view> find_segment(std::string_view partition, std::string_view key) {
   while (!partition.empty()) {
-    const std::string_view segment = take_segment(partition);
+    const std::string_view segment = compiler::take_folder(partition);
     if (folder_key(segment) == key) return segment;
   }
   return std::nullopt;

@@ -28,9 +28,6 @@ struct FolderListing {
 // Leaves out what lake tools hide. Throws Error (Io).
 [[nodiscard]] FolderListing list_folder(const std::string& folder);
 
-// Takes the first segment off a path.
-std::string_view take_segment(std::string_view& path);
-
 // The unescaped name in `name=value`; empty for any other folder.
 [[nodiscard]] std::string folder_key(std::string_view segment);
 

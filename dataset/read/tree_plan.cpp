@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "compiler/projection/segment.hpp"
 #include "dataset/read/plan.hpp"
 #include "dataset/read/row_filter.hpp"
 #include "dataset/read/strategy_check.hpp"
@@ -124,7 +125,7 @@ class TreeWalk {
 
   void learn_columns(const std::string& model) {
     for (std::string_view rest = plan_.partition_of(model); !rest.empty();) {
-      note_key(take_segment(rest));
+      note_key(compiler::take_folder(rest));
     }
     try {
       plan_.schema = input::Source{plan_.input_options({model})}.schema();

@@ -1,0 +1,60 @@
+#include <sstream>
+
+#include "cli/commands.hpp"
+#include "cli/scan_flags.hpp"
+#include "cli/typed_text.hpp"
+
+namespace partita::cli {
+namespace {
+
+class ReadCommand final : public Command {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"read", "Print the records that match a filter",
+            "partita read events -f 'ts = 2024-02-29 and email = a@example.com'\n"
+            "partita read events -f 'month = 2' --columns ts,city --format csv"};
+  }
+
+  void declare(Flags& flags) override {
+    scan_.declare(flags);
+    const auto take = [this](const std::string& names) { add_columns(names); };
+    flags.add("--columns", "A,B", take, "only these, in this order; dots reach into records")
+        .is_repeatable = true;
+    flags.choice("--format", {"jsonl", "csv", "tsv", "parquet", "arrow"}, format_,
+                 "default: jsonl");
+    engine_.declare(flags);
+  }
+
+  Exit run(Console& console) override {
+    const bool is_binary = format_ == "parquet" || format_ == "arrow";
+    if (is_binary && console.out.is_terminal()) {
+      throw Error{ErrorCode::Usage, format_ + " is not for a terminal",
+                  "send it to a file: > out." + format_};
+    }
+    const Scan scan = scan_.scan(
+        console, {.columns = columns_, .engine = engine_.chosen(), .threads = engine_.threads});
+    scan.read(format_, [&](std::string_view bytes) { console.out.print(bytes); });
+    return Exit::Done;
+  }
+
+ private:
+  void add_columns(const std::string& names) {
+    std::istringstream list{names + ','};
+    for (std::string name; std::getline(list, name, ',');) {
+      if (columns_.emplace_back(trimmed(name)).empty()) {
+        throw Error{ErrorCode::Usage, "a column's name is empty"};
+      }
+    }
+  }
+
+  ScanFlags scan_;
+  EngineFlags engine_;
+  std::vector<std::string> columns_;
+  std::string format_ = "jsonl";
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_read_command() { return std::make_unique<ReadCommand>(); }
+
+}  // namespace partita::cli

@@ -1,0 +1,54 @@
+#include "cli/scan_flags.hpp"
+
+#include <fmt/core.h>
+
+namespace partita::cli {
+namespace {
+
+void explain_scan(const Scan& scan, Stream& err) {
+  const ScanReport& report = scan.report();
+  const auto plural = [](std::uint64_t count) { return count == 1 ? "" : "s"; };
+  err.line(fmt::format("kept {} of {} partition{} ({} file{}); every row matches in {}",
+                       report.kept, report.partitions, plural(report.partitions),
+                       scan.files().size(), plural(scan.files().size()), report.kept_whole),
+           Style::Bold);
+  if (report.terms.empty()) return;
+  err.line(fmt::format("{:>9}  {:>9}  term", "dropped", "left"), Style::Dim);
+  std::uint64_t left = report.partitions;
+  for (const auto& term : report.terms) {
+    left -= term.dropped;
+    err.line(fmt::format("{:>9}  {:>9}  {}", term.dropped, left, term.text));
+  }
+}
+
+}  // namespace
+
+void ScanFlags::declare(Flags& flags) {
+  flags.text("dir", "DIR", folder_, "a dataset, or any tree of name=value folders").is_required =
+      true;
+  source_.declare_filter(flags);
+  flags.toggle("--explain", explains_, "say how many partitions each term drops");
+  source_.declare_strategy(flags).help =
+      "the strategy of another tool's tree, so that its source columns prune too";
+  source_.declare_schema(flags);
+  bindings_.declare_clocks(flags);
+}
+
+Scan ScanFlags::scan(Console& console, ScanOptions options) const {
+  Recipe recipe = source_.load();
+  if (!recipe.source.business_date_column.empty() || !recipe.source.execution_time_column.empty()) {
+    throw Error{ErrorCode::Usage, "the artifact binds a clock to a column, which a read cannot do",
+                "use `partita eval`, or give the strategy itself"};
+  }
+  options.bindings = bindings_.bindings(!recipe.source.filter.empty());
+  options.filter = std::move(recipe.source.filter);
+  options.strategy = std::move(recipe.source.strategy);
+  options.schema = std::move(recipe.source.schema);
+  options.functions = std::move(recipe.functions);
+  Scan scan{folder_, options};
+  console.warn(scan.warnings());
+  if (explains_) explain_scan(scan, console.err);
+  return scan;
+}
+
+}  // namespace partita::cli

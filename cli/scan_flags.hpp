@@ -1,0 +1,25 @@
+// What `files` and `read` share: the flags that select files, and the account of the selection.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/shared_flags.hpp"
+#include "partita/read.hpp"
+
+namespace partita::cli {
+
+class ScanFlags {
+ public:
+  void declare(Flags& flags);
+  // Prints the warnings, and the report if --explain asks for it. `options` has the command's own.
+  [[nodiscard]] Scan scan(Console& console, ScanOptions options = {}) const;
+
+ private:
+  std::string folder_;
+  SourceFlags source_;
+  BindingFlags bindings_;
+  bool explains_ = false;
+};
+
+}  // namespace partita::cli
