@@ -43,10 +43,8 @@ class ExplainCommand : public Command {
       print(explain_macros(recipe.source.filter, bindings), console);
       return Exit::Done;
     }
-    Source source = recipe.source;
-    source.schema = sample_.sampled_schema(source, console);
-    if (source.schema.fields.empty()) source.schema = assumed_schema(source);
-    const Program program = recipe.program(source.schema);
+    const Program program =
+        recipe.plausible_program(sample_.sampled_schema(recipe.source, console));
     const bool wants_llvm = shows_llvm_ || engine_.chosen() == Engine::Jit;
     const auto llvm = wants_llvm ? llvm_ir(program) : "";
     print(explain(program, bindings), console);

@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "api/compile/unit_of.hpp"
 #include "cli/typed_text.hpp"
 #include "dataset/input/needs.hpp"
 #include "grammar/strategy.hpp"
@@ -115,14 +116,8 @@ Program Recipe::program(const Schema& schema) const {
   return compile(typed, {.functions = functions});
 }
 
-Schema assumed_schema(const Source& source) {
-  Schema schema;
-  for (const auto& need : dataset::input::needs_of(source)) {
-    if (runtime::find_column(schema, need.name)) continue;
-    schema.fields.push_back(
-        {need.name, {need.use == dataset::input::Use::Time ? Kind::Long : Kind::String}});
-  }
-  return schema;
+Program Recipe::plausible_program(const Schema& schema) const {
+  return program(schema.fields.empty() ? assumed_schema(unit_of(source, functions)) : schema);
 }
 
 void SourceFlags::declare(Flags& flags) {

@@ -33,10 +33,9 @@ struct Recipe {
   [[nodiscard]] Program program() const;
   // For data of this schema. An artifact is checked against it.
   [[nodiscard]] Program program(const Schema& schema) const;
+  // The same, but an empty schema is made up. For showing a program, never for running it.
+  [[nodiscard]] Program plausible_program(const Schema& schema) const;
 };
-
-// Plausible types for a source that has no schema and no records.
-[[nodiscard]] Schema assumed_schema(const Source& source);
 
 struct SourceFlags {
   std::string strategy;

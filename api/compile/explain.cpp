@@ -97,6 +97,8 @@ Type assumed_type(const compiler::Unit& unit, const std::string& column) {
   return {Kind::String};
 }
 
+}  // namespace
+
 Schema assumed_schema(const compiler::Unit& unit) {
   std::vector<std::string> names = unit.strategy.sources();
   const auto sources = std::ssize(names);
@@ -113,8 +115,6 @@ Schema assumed_schema(const compiler::Unit& unit) {
   for (const std::string& name : names) schema.fields.push_back({name, assumed_type(unit, name)});
   return schema;
 }
-
-}  // namespace
 
 std::string Explanation::text() const {
   std::string all = "IR\n" + ir + "\nIR, optimised\n" + optimized_ir + "\nBytecode\n" + bytecode;

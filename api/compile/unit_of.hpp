@@ -11,6 +11,9 @@ namespace partita {
 // Parses the texts. The source's schema must outlive the result.
 [[nodiscard]] compiler::Unit unit_of(const Source& source, const Functions& functions);
 
+// Plausible types, for a source that has no schema.
+[[nodiscard]] Schema assumed_schema(const compiler::Unit& unit);
+
 [[nodiscard]] std::vector<Diagnostic> warnings_of(const compiler::Unit& unit);
 
 }  // namespace partita

@@ -32,8 +32,7 @@ void Workspace::require_program() const {
 
 Program Workspace::program() const {
   require_program();
-  const Schema schema = known_schema();
-  return recipe.program(schema.fields.empty() ? assumed_schema(recipe.source) : schema);
+  return recipe.plausible_program(known_schema());
 }
 
 std::string Workspace::expression_or_last(std::string_view argument) const {
