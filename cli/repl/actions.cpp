@@ -59,6 +59,11 @@ constexpr std::array kActions = std::to_array<Action>({
   {"Programs", "time", "[EXPRESSION]", "how long it takes to compile and to run", show_time},
   {"Programs", "save", "FILE", "write the strategy and filter as an artifact", save_artifact},
 
+  {"Trigger rules", "rule", "FILE|JSON", "load a rule", set_rule},
+  {"Trigger rules", "calendar", "FILE|JSON", "load its calendar", set_calendar},
+  {"Trigger rules", "trigger", "[manual] [PATH...]", "whether it fires, after a task wrote those partitions", show_trigger},
+  {"Trigger rules", "preview", "FROM..TO [manual]", "the dates on which it fires", show_preview},
+
   {"Session", "status", "", "what is set", show_status},
   {"Session", "clear", "[SETTING]", "forget one setting, or all", clear_setting, setting_names},
   {"Session", "help", "", "this list", show_help},
@@ -94,7 +99,7 @@ void perform(Workspace& workspace, std::string_view entry) {
   const auto [name, argument] = split_command(entry);
   if (name.empty() && !entry.starts_with(':')) {
     if (starts_json(entry)) return action_named(command_for_json(entry)).run(workspace, entry);
-    return is_template(entry) ? show_value(workspace, entry) : set_filter(workspace, entry);
+    return set_filter(workspace, entry);
   }
   const Action& action = action_named(name.empty() ? "help" : name);
   const auto command = ":" + std::string{action.name};

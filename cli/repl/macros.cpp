@@ -95,6 +95,29 @@ std::vector<Clock> clocks_in(const DateRange& range, const runtime::Zone& zone) 
   return clocks;
 }
 
+Trigger trigger_of(const Workspace& workspace) {
+  if (workspace.rule.empty()) {
+    throw Error{ErrorCode::Usage, "there is no rule yet",
+                R"(paste one, such as {"filter": "ds=$[yyyyMM-1M]", "when": {"day": [15]}})"};
+  }
+  Trigger trigger{workspace.rule, workspace.calendar};
+  workspace.console.warn(trigger.warnings());
+  return trigger;
+}
+
+Trigger::Run run_of(const Workspace& workspace, Argument argument) {
+  Trigger::Run run{.bindings = workspace.clocks()};
+  std::istringstream words{std::string{argument}};
+  for (std::string word; words >> std::quoted(word);) {
+    if (word == "manual" || word == "timed") {
+      run.is_manual = word == "manual";
+    } else {
+      (run.partitions ? *run.partitions : run.partitions.emplace()).push_back(word);
+    }
+  }
+  return run;
+}
+
 }  // namespace
 
 void show_value(Workspace& workspace, Argument expression) {
@@ -153,6 +176,33 @@ void show_common(Workspace& workspace, Argument /*none*/) {
   for (const auto& [meaning, expression] : kCommonExpressions) {
     rows.push_back({{meaning, expression, value_of_expression(expression, clocks).text}});
   }
+  print_table(workspace.console.out, rows);
+}
+
+void show_trigger(Workspace& workspace, Argument argument) {
+  Trigger::Run run = run_of(workspace, argument);
+  if (run.partitions && !workspace.recipe.source.strategy.empty())
+    run.strategy = workspace.program();
+  const auto verdict = trigger_of(workspace).check(run);
+  Stream& out = workspace.console.out;
+  verdict.fires ? out.line("fires", Style::Green) : out.line("does not fire", Style::Yellow);
+  for (const auto& line : verdict.fires ? verdict.partitions : verdict.reasons)
+    out.print("  ").line(line);
+}
+
+void show_preview(Workspace& workspace, Argument argument) {
+  const DateRange range = range_in(argument);
+  Trigger::Run run = run_of(workspace, range.rest);
+  run.bindings.execution_time = workspace.parameters.given.execution_time;
+  run.bindings.business_date.reset();
+  std::vector<Row> rows;
+  for (const auto& firing : trigger_of(workspace).preview(range.first, range.last, run)) {
+    std::string date;
+    const auto days = std::chrono::sys_days{firing.date}.time_since_epoch().count();
+    runtime::append_date(static_cast<std::int32_t>(days), date);
+    rows.push_back({{date, joined(firing.partitions, " ")}});
+  }
+  if (rows.empty()) rows.push_back({{"it never fires in that range"}, Style::Yellow});
   print_table(workspace.console.out, rows);
 }
 

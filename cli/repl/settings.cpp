@@ -6,7 +6,6 @@
 #include "cli/repl/entry.hpp"
 #include "cli/repl/table.hpp"
 #include "cli/typed_text.hpp"
-#include "grammar/json_form.hpp"
 #include "grammar/strategy.hpp"
 #include "partita/trigger.hpp"
 #include "runtime/zone.hpp"
@@ -156,6 +155,7 @@ void set_provided(Workspace& workspace, Argument assignment) {
 
 void set_filter(Workspace& workspace, Argument text) {
   show_value(workspace, text);
+  if (is_template(text)) return;
   Workspace trial = workspace;
   trial.edit_source().filter = text;
   show_routes_if_ready(trial);
@@ -196,6 +196,20 @@ void add_records(Workspace& workspace, Argument file_or_json) {
   if (workspace.has_program()) return show_routes_from(workspace, is_pasted ? before : 0);
   const auto count = (records.has_more ? "the first " : "") + counted(records.rows, "record");
   confirm(workspace, count, described(records.schema));
+}
+
+void set_rule(Workspace& workspace, Argument file_or_json) {
+  const auto rule = read_json_argument(file_or_text(file_or_json), "rule", ErrorCode::Rule);
+  static_cast<void>(Trigger{rule, workspace.calendar});
+  workspace.rule = rule;
+  show_trigger(workspace, "");
+}
+
+void set_calendar(Workspace& workspace, Argument file_or_json) {
+  const auto calendar = read_json_argument(file_or_text(file_or_json), "calendar", ErrorCode::Rule);
+  static_cast<void>(Trigger{R"({"when": {"dateType": "workday"}})", calendar});
+  workspace.calendar = calendar;
+  workspace.rule.empty() ? confirm(workspace, "calendar") : show_trigger(workspace, "");
 }
 
 std::vector<std::string> setting_names() {
