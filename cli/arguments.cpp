@@ -64,14 +64,15 @@ bool take_arguments(const About& about, const Flags& flags, std::span<const std:
   parser.allow_extras();
   for (const auto& flag : flags.all()) {
     if (flag.is_positional()) continue;
-    (flag.placeholder.empty() ? parser.add_flag(flag.names)
-                              : parser.add_option(flag.names)->type_name(flag.placeholder))
+    (flag.placeholder.empty() ? parser.add_flag(flag.names) : parser.add_option(flag.names))
         ->take_all();
   }
   try {
     parser.parse(Words{words.rbegin(), words.rend()});
   } catch (const CLI::CallForHelp&) {
     return false;
+  } catch (const CLI::ArgumentMismatch&) {
+    throw Error{ErrorCode::Usage, words.back() + " needs a value", see_help(about)};
   } catch (const CLI::ParseError& error) {
     throw Error{ErrorCode::Usage, error.what(), see_help(about)};
   }
