@@ -56,9 +56,6 @@ class StrategyProjection final : public Projection {
       } else {
         add_groups(judge);
       }
-      for (const Witness& witness : judge.witnesses) {
-        for (const std::size_t field : witness.fields) levels_[field].matters = true;
-      }
     }
   }
 
@@ -78,19 +75,23 @@ class StrategyProjection final : public Projection {
   // A field's place in the path. Paths mostly come in order, so what the last one had is kept.
   struct Level {
     Type type;
-    bool matters = false;
+    std::string_view current{};  // in the path being checked
     std::optional<std::string> escaped{};
-    std::optional<Segment> segment{};
-    std::size_t changed_at = 0;
+    std::optional<Segment> segment{};  // of `escaped`
+    std::size_t version = 0;           // counts its changes
   };
 
-  // Fields that speak of a subject together, and what they last said.
+  // What a witness said when it had seen one more field, as that was in the given version.
+  struct Statement {
+    std::size_t version;
+    Answer answer;
+  };
+
+  // Fields that speak of a subject together.
   struct Witness {
     std::vector<std::size_t> fields;
     std::unique_ptr<FieldGroup> group{};  // null if the subject is the field itself
-    Answer answer{};
-    std::size_t answered_at = 0;
-    std::size_t fields_seen = 0;
+    std::vector<Statement> statements{};
   };
 
   struct Judge {
@@ -134,22 +135,24 @@ class StrategyProjection final : public Projection {
   }
 
   void read_path(std::string_view path) {
-    ++clock_;
     for (depth_ = 0; depth_ < levels_.size(); ++depth_) {
-      const grammar::StrategyField& field = strategy_.fields[depth_];
+      const std::string& name = strategy_.fields[depth_].name;
       const std::string_view folder = take_folder(path);
-      if (!folder.starts_with(field.name) || !folder.substr(field.name.size()).starts_with('='))
-        return;
-      Level& level = levels_[depth_];
-      if (!level.matters) continue;
-      const std::string_view escaped = folder.substr(field.name.size() + 1);
-      if (level.escaped != escaped) {
-        level.escaped = escaped;
-        level.segment = read_segment(escaped, field, level.type, strategy_.paths);
-        level.changed_at = clock_;
-      }
-      if (!level.segment) return;
+      if (!folder.starts_with(name) || !folder.substr(name.size()).starts_with('=')) return;
+      levels_[depth_].current = folder.substr(name.size() + 1);
     }
+  }
+
+  // A segment is decoded only when it is needed.
+  const Level& level_at(std::size_t field) {
+    Level& level = levels_[field];
+    if (level.escaped != level.current) {
+      level.escaped = level.current;
+      level.segment =
+          read_segment(level.current, strategy_.fields[field], level.type, strategy_.paths);
+      ++level.version;
+    }
+    return level;
   }
 
   Answer ask(Judge& judge, std::span<const KnownRange> ranges) {
@@ -161,35 +164,39 @@ class StrategyProjection final : public Projection {
     const bool is_bounded = has_range && range->min != Cell{} && range->max != Cell{};
     for (Witness& witness : judge.witnesses) {
       if (answer.overlap != Overlap::Some) break;
-      if (witness.fields.front() >= depth_) continue;
       if (is_bounded && witness.group->follows_zone_rules()) continue;
-      answer = hear(witness, *judge.constraint);
+      answer = hear(witness, *judge.constraint, answer);
     }
     return answer;
   }
 
-  Answer hear(Witness& witness, const Constraint& constraint) {
+  // Field by field, since a year that settles it does so for all its days.
+  Answer hear(Witness& witness, const Constraint& constraint, Answer answer) {
+    std::vector<Statement>& said = witness.statements;
     segments_.clear();
-    bool is_current = true;
     for (const std::size_t field : witness.fields) {
-      if (field >= depth_) break;
-      segments_.push_back(&*levels_[field].segment);
-      is_current &= levels_[field].changed_at <= witness.answered_at;
+      if (field >= depth_ || answer.overlap != Overlap::Some) break;
+      const Level& level = level_at(field);
+      if (!level.segment) break;
+      const std::size_t index = segments_.size();
+      segments_.push_back(&*level.segment);
+      if (index == said.size() || said[index].version != level.version) {
+        said.resize(index);
+        said.push_back({level.version, weigh(witness.group.get(), constraint)});
+      }
+      answer = said[index].answer;
     }
-    if (is_current && segments_.size() == witness.fields_seen) return witness.answer;
-    witness.answered_at = clock_;
-    witness.fields_seen = segments_.size();
+    return answer;
+  }
 
-    if (!witness.group) {
+  Answer weigh(FieldGroup* group, const Constraint& constraint) const {
+    if (group == nullptr) {
       const Type& type = constraint.subject.column.type;
-      return witness.answer =
-                 decide(constraint, values_in(*segments_.front(), type, strategy_.paths));
+      return decide(constraint, values_in(*segments_.front(), type, strategy_.paths));
     }
-    const ValueSet bounds = witness.group->bounds(segments_);
-    witness.answer = decide(constraint, bounds);
-    if (witness.answer.overlap == Overlap::Some)
-      witness.answer.overlap = witness.group->refine(segments_);
-    return witness.answer;
+    Answer answer = decide(constraint, group->bounds(segments_));
+    if (answer.overlap == Overlap::Some) answer.overlap = group->refine(segments_);
+    return answer;
   }
 
   grammar::Strategy strategy_;
@@ -197,7 +204,6 @@ class StrategyProjection final : public Projection {
   std::vector<Level> levels_;
   std::vector<Judge> judges_;
   std::size_t depth_ = 0;  // the fields that the current path gives
-  std::size_t clock_ = 0;  // counts paths
   std::vector<const Segment*> segments_;
 };
 

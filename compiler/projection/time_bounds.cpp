@@ -188,7 +188,9 @@ Period TimeBounds::period_of(Segments segments) const {
     narrowed = common_part(narrowed, {printed.begin - reading.most_shift * kDayMillis,
                                       printed.end - reading.least_shift * kDayMillis});
   }
-  return common_part(instants, instants_showing(common_part(wall, shared.period())));
+  wall = common_part(wall, shared.period());
+  const bool is_unbounded = wall.begin == Period{}.begin && wall.end == Period{}.end;
+  return is_unbounded ? instants : common_part(instants, instants_showing(wall));
 }
 
 // Near a change of the clocks, by the offsets on both sides of it.

@@ -99,6 +99,8 @@ class PruneScenario {
 
   std::string text(const std::string& column) {
     if (column == "ts") return time_text(pick<std::size_t>({10, 16, 99}));
+    if (column == "f0") return std::to_string(between(0, 3));
+    if (column == "f1") return text(pick<std::string>({"n", "key", "digits"}));
     if (column == "d") return time_text(10);
     if (column == "n") return std::to_string(between(-12, 12));
     if (column == "price")
@@ -149,8 +151,8 @@ class PruneScenario {
   }
 
   std::string term() {
-    const auto column =
-        pick<std::string>({"ts", "ts", "ts", "ts", "key", "key", "n", "x", "d", "price", "digits"});
+    const auto column = pick<std::string>(
+        {"ts", "ts", "ts", "ts", "key", "key", "n", "x", "d", "price", "digits", "f0", "f1"});
     const auto value = [&] { return "'" + text(column) + "'"; };
     const std::string first = value();
     switch (between(0, 7)) {
@@ -177,7 +179,7 @@ TEST_CASE("no answer contradicts a record") {
     partita::Source source = scenario.source();
     const partita::Bindings bindings = scenario.bindings();
     INFO(source.strategy << "\n" << source.filter << "\nzone " << bindings.zone);
-    // A date is no value of a long that the strategy does not use as a time.
+    // Some random values do not fit what they are compared with.
     if (language::refusal([&] { (void)partita::compile(source); }) != "accepted") continue;
     const partita::Program program = partita::compile(source);
     partita::Pruner pruner{program, bindings};
