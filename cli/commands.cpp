@@ -4,6 +4,10 @@ namespace partita::cli {
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_write_command());
+  commands.push_back(make_plan_command());
+  commands.push_back(make_verify_command());
+  commands.push_back(make_recover_command());
   commands.push_back(make_eval_command());
   commands.push_back(make_resolve_command());
   commands.push_back(make_files_command());

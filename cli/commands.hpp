@@ -8,6 +8,10 @@
 
 namespace partita::cli {
 
+[[nodiscard]] std::unique_ptr<Command> make_write_command();
+[[nodiscard]] std::unique_ptr<Command> make_plan_command();
+[[nodiscard]] std::unique_ptr<Command> make_verify_command();
+[[nodiscard]] std::unique_ptr<Command> make_recover_command();
 [[nodiscard]] std::unique_ptr<Command> make_eval_command();
 [[nodiscard]] std::unique_ptr<Command> make_resolve_command();
 [[nodiscard]] std::unique_ptr<Command> make_files_command();

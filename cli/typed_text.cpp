@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "dataset/output/scalar_text.hpp"
+#include "cli/figures.hpp"
 #include "partita/error.hpp"
 #include "runtime/text.hpp"
 
@@ -108,7 +109,7 @@ void append_json_string(std::string_view text, std::string& out) {
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
-  return std::to_string(count) + " " + std::string{noun} + (count == 1 ? "" : "s");
+  return with_commas(count) + " " + std::string{noun} + (count == 1 ? "" : "s");
 }
 
 std::string joined(std::span<const std::string> words, std::string_view separator) {

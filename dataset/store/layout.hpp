@@ -27,6 +27,9 @@ struct DatasetLayout {
   [[nodiscard]] Path open_marker(std::string_view id) const { return work(id) / "open"; }
   [[nodiscard]] Path data(const DataFile& file) const { return root / file.partition / file.name; }
   // Other tools' globs look under `_partita/` too, so nothing there ends as a data file does.
+  [[nodiscard]] static Path staged(const Path& folder, std::string_view name) {
+    return folder / (std::string{name} + ".new");
+  }
   [[nodiscard]] Path retired(std::string_view commit, const DataFile& file) const {
     return (retired() / commit / file.name) += ".old";
   }

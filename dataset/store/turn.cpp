@@ -40,9 +40,7 @@ class FolderSet {
 
   [[nodiscard]] std::vector<Path> under(const Path& root) const {
     std::vector<Path> paths;
-    // From text, since a joined path keeps each of its parts as well.
-    for (const auto folder : folders_)
-      paths.emplace_back(root.native() + '/' + std::string{folder});
+    for (const auto folder : folders_) paths.push_back(root / folder);
     return paths;
   }
 
@@ -214,9 +212,9 @@ std::optional<Diagnostic> Turn::commit(const std::string& id, Change change) {
   storage_.sync(way_in);
 
   FolderSet folders;
-  for (const auto& [staged, file] : change.added) {
+  for (const auto& [folder, file] : change.added) {
     if (folders.add(file.partition)) storage_.make_folder(layout_.root / file.partition);
-    move_or_fail(storage_, staged, layout_.data(file));
+    move_or_fail(storage_, DatasetLayout::staged(*folder, file.name), layout_.data(file));
   }
   auto changed = folders.under(layout_.root);
   changed.push_back(layout_.root);

@@ -14,7 +14,7 @@ namespace partita::dataset {
 
 struct Change {
   struct Addition {
-    Path staged;
+    const Path* folder;  // where it is staged
     DataFile file;
   };
 

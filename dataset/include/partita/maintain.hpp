@@ -21,8 +21,8 @@ struct Verification {
 
 // Reads every recorded file: it must be whole, and each of its rows must be in its partition.
 // `functions` are those of the strategy's `custom` fields; 0 threads means all cores.
-[[nodiscard]] Verification verify(const std::filesystem::path& dataset, const Functions& functions = {},
-                             std::size_t threads = 0);
+[[nodiscard]] Verification verify(const std::filesystem::path& dataset,
+                                  const Functions& functions = {}, std::size_t threads = 0);
 
 struct Recovery {
   bool finished_commit = false;

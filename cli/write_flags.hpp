@@ -1,0 +1,34 @@
+// What `write` and `plan` both take, so that one command line serves both.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/progress_bar.hpp"
+#include "cli/shared_flags.hpp"
+#include "partita/write.hpp"
+
+namespace partita::cli {
+
+struct WriteFlags {
+  SourceFlags source;
+  BindingFlags bindings;
+  InputFlags inputs;
+  EngineFlags engine;
+  std::vector<std::string> plugins;
+  WriteOptions given;
+  bool wants_json = false;
+
+  void declare(Flags& flags);
+
+  [[nodiscard]] Input input() const { return {inputs.paths, inputs.format}; }
+  // They report to the console and the bar.
+  [[nodiscard]] WriteOptions options(Console& console, ProgressBar& bar) const;
+};
+
+// The members of a JSON object, without its braces.
+[[nodiscard]] std::string json_counts(const WriteSummary& summary);
+// `; 3 filtered out, 1 rejected`, or nothing.
+[[nodiscard]] std::string left_out(const WriteSummary& summary);
+
+}  // namespace partita::cli

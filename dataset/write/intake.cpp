@@ -1,0 +1,177 @@
+#include "dataset/write/intake.hpp"
+
+#include <algorithm>
+
+#include "dataset/input/arrow_types.hpp"
+#include "dataset/input/needs.hpp"
+#include "dataset/write/description.hpp"
+#include "partita/compile.hpp"
+#include "runtime/schema_lookup.hpp"
+#include "runtime/text.hpp"
+
+namespace partita::dataset::writer {
+namespace {
+
+input::Options reading_options(const Input& input, const Settings& settings, const Manifest* base) {
+  input::Options options{.paths = input.paths,
+                         .stream = input.stream,
+                         .declared = settings.source.schema,
+                         .needs = input::needs_of(settings.source),
+                         .memory = settings.budget.input,
+                         .threads = settings.budget.threads};
+  options.is_compiled = settings.program.has_value();
+  if (!input.format.empty()) options.format = input::parse_format(input.format);
+  if (base != nullptr) options.stored = base->description.schema;
+  if (settings.format != "parquet") options.pass_through = input::parse_format(settings.format);
+  for (const auto& name : settings.key) options.needs.push_back({name});
+  return options;
+}
+
+Field key_column(const Schema& schema, const std::string& name) {
+  const auto column = runtime::find_column(schema, name);
+  if (column && !column->type.is_nested()) return {name, column->type};
+  if (column) {
+    throw Error{ErrorCode::Schema,
+                "the key " + runtime::in_quotes(name) + " is " + column->type.name() +
+                    ", which has no order",
+                "a key is one or more scalar columns"};
+  }
+  const auto close = runtime::nearest(name, runtime::column_names(schema));
+  throw Error{ErrorCode::Schema, "the key " + runtime::in_quotes(name) + " is no column",
+              close ? "did you mean " + runtime::in_quotes(*close) + "?" : ""};
+}
+
+}  // namespace
+
+Intake::Intake(const Input& input, const Settings& settings, const Manifest* base,
+               const Path* dataset)
+    : settings_{settings}, keeps_bad_records_{dataset == nullptr || !settings.rejects.empty()} {
+  auto options = reading_options(input, settings, base);
+  options.keep_bad_records = keeps_bad_records_;
+  options.on_wait = [this] {
+    if (crew_ != nullptr) crew_->check();
+    settings_.report(progress());
+  };
+  source_.emplace(std::move(options));
+  total_bytes_ = source_->total_bytes();
+  pass_on_warnings();
+  if (source_->is_blank()) {
+    description_ = describe(settings.source.strategy, settings.format, nullptr);
+    partitions_.emplace(0, std::nullopt);
+  } else {
+    compile(base);
+  }
+  check_field_names(description_);
+  if (dataset != nullptr && keeps_bad_records_) {
+    auto inputs = input.paths.empty() ? std::vector<std::string>{"-"} : input.paths;
+    inputs.insert(inputs.end(), source_->files().begin(), source_->files().end());
+    rejects_.emplace(settings.rejects, inputs, *dataset);
+  }
+}
+
+void Intake::compile(const Manifest* base) {
+  Source source = settings_.source;
+  source.schema = source_->schema();
+  const auto program = with_engine(
+      settings_.program ? *settings_.program
+                        : partita::compile(source, {.functions = settings_.extensions.functions}),
+      settings_.engine);
+  for (const auto& warning : program.warnings()) settings_.warn(warning);
+
+  description_ = describe(source.strategy, settings_.format, &program);
+  description_.schema = source.schema;
+  if (base != nullptr) {
+    auto stored = base->description;
+    merge_description(description_, stored);
+    description_ = std::move(stored);
+  }
+  for (const auto& name : settings_.key) key_.push_back(key_column(source.schema, name));
+  if (!key_.empty() && !settings_.arrangement.is_keyed()) {
+    settings_.warn({.message = "the partitioner " + settings_.partitioner + " ignores the key",
+                    .hint = "to sort by it, leave out --partitioner"});
+  }
+  for (const auto& name : description_.time_sources) {
+    times_.push_back(key_column(source.schema, name));
+  }
+
+  std::optional<Scope> scope;
+  if (!settings_.where.empty()) scope.emplace(settings_, description_.schema);
+  if (scope && base != nullptr) {
+    // The commit would refuse a partial match too, but only after all the work.
+    for (const auto& file : base->files) static_cast<void>(scope->contains(file.partition));
+  }
+  partitions_.emplace(settings_.max_partitions, std::move(scope));
+  while (routers_.size() < settings_.budget.threads) {
+    routers_.emplace_back(program, settings_.bindings, *partitions_);
+  }
+}
+
+bool Intake::feed(Crew& crew, const Task& task, const std::function<bool()>& is_full) {
+  bool has_stopped = false;
+  crew_ = &crew;
+  crew.run([&] {
+    while (!has_stopped) {
+      std::shared_ptr<input::Piece> piece = source_->next();
+      if (!piece) return;
+      crew.submit([this, &task, piece = std::move(piece)](std::size_t worker) {
+        take(piece->decode(), worker, task);
+      });
+      has_stopped = is_full();
+    }
+  });
+  crew_ = nullptr;
+  pass_on_warnings();
+  return has_stopped;
+}
+
+void Intake::take(input::Chunk chunk, std::size_t worker, const Task& task) {
+  read_ += chunk.rows() + chunk.bad.size();
+  if (chunk.rows() > 0) {
+    const input::BatchView view{*chunk.batch};
+    Router& router = routers_.at(worker);
+    const auto partitions = router.route(view.batch(), chunk);
+    filtered_ += static_cast<std::uint64_t>(std::ranges::count(partitions, kFiltered));
+    task(worker, {chunk, view.batch(), router, partitions});
+  }
+  std::ranges::stable_sort(chunk.bad, {}, &input::BadRecord::line);
+  if (!chunk.bad.empty() && !keeps_bad_records_) throw chunk.error(chunk.bad.front());
+  if (rejects_) rejects_->add(chunk);
+  rejected_ += chunk.bad.size();
+  input_bytes_ += chunk.input_bytes;
+}
+
+void Intake::finish() {
+  if (rejects_) rejects_->finish();
+  if (!is_blank()) {
+    // Text that passes through may have brought late columns, or wider types.
+    auto& fields = description_.schema.fields;
+    for (const auto& field : source_->final_schema().fields) {
+      const auto found = std::ranges::find(fields, field.name, &Field::name);
+      if (found == fields.end()) {
+        fields.push_back(field);
+      } else if (source_->passes_through()) {
+        *found = field;
+      }
+    }
+    check_field_names(description_);
+  }
+  routers_.clear();
+  source_.reset();
+}
+
+Progress Intake::progress() const {
+  return {Progress::Phase::Reading, input_bytes_, total_bytes_, read_};
+}
+
+WriteSummary Intake::summary() const {
+  return {.read = read_,
+          .written = read_ - filtered_ - rejected_,
+          .filtered = filtered_,
+          .rejected = rejected_};
+}
+
+void Intake::pass_on_warnings() {
+  for (const auto& warning : source_->take_warnings()) settings_.warn(warning);
+}
+
+}  // namespace partita::dataset::writer
