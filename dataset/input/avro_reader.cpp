@@ -142,14 +142,12 @@ class AvroReader final : public Reader {
                            arrow::util::Codec* codec, const std::string& file, TextBlock& text) {
     const std::string plain = codec != nullptr ? decompress_block(*codec, block.bytes, file) : "";
     AvroBytes bytes{codec != nullptr ? plain : block.bytes};
-    if (block.records > kMaxBlockBytes / 8 && block.records > bytes.rest.size()) {
-      throw Fault{"a block claims too many records"};
-    }
     std::string line;
     for (std::uint64_t i = 0; i < block.records; ++i, ++text.newlines) {
       line.clear();
       schema.append_json(bytes, line);
       text.text.append(line += '\n');
+      check_block_size(text.text.size() / 8);  // as text, values take several times their bytes
     }
     if (!bytes.rest.empty()) throw Fault{"a block has more bytes than its records"};
   }

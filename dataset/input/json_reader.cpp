@@ -33,7 +33,9 @@ bool spans_lines(std::string_view start) {
   } catch (const Fault&) {
     const std::string_view valid =
         start.substr(0, static_cast<std::size_t>(cursor.at - joined.data()));
-    return count_newlines(valid) > 2 || start.find_first_not_of(kJsonSpace, 1) > first_end;
+    const std::size_t second = start.find_first_not_of(kJsonSpace, 1);
+    const bool opens_alone = second > first_end && second < start.size() && start[second] != '{';
+    return count_newlines(valid) > 2 || opens_alone;
   }
 }
 

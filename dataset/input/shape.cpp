@@ -112,6 +112,7 @@ void Shape::see_text(Look look, std::string_view text) {
     const std::size_t point = std::min(text.find('.'), text.size());
     whole_digits = std::max(whole_digits, point - (text[0] == '-' ? 1 : 0));
     if (point < text.size()) fraction_digits = std::max(fraction_digits, text.size() - point - 1);
+    has_fraction |= text.find_first_not_of('0', point + 1) != std::string_view::npos;
     has_exponent |= look == Look::Fraction && text.find_first_of("eE") != std::string_view::npos;
   } else if (look >= Look::Date && look <= Look::Instant) {
     has_dotted_date |= look == Look::Date && text[4] == '.';
@@ -143,6 +144,7 @@ void Shape::merge(const Shape& other) {
   whole_digits = std::max(whole_digits, other.whole_digits);
   fraction_digits = std::max(fraction_digits, other.fraction_digits);
   has_exponent |= other.has_exponent;
+  has_fraction |= other.has_fraction;
   has_nanos |= other.has_nanos;
   has_dotted_date |= other.has_dotted_date;
   if (other.file_type) see_file_type(*other.file_type, other.native);

@@ -53,6 +53,7 @@ struct Shape {
   std::size_t whole_digits = 0;
   std::size_t fraction_digits = 0;
   bool has_exponent = false;
+  bool has_fraction = false;  // other than zeros
   bool has_nanos = false;
   bool has_dotted_date = false;  // which may as well be a version number
 

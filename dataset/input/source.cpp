@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "dataset/input/doubts.hpp"
 #include "dataset/input/listing.hpp"
 #include "dataset/input/reader.hpp"
 #include "dataset/input/unit_watch.hpp"
@@ -137,7 +138,9 @@ struct Source::Impl {
     is_blank = !has_records && options.declared.fields.empty() && options.stored.fields.empty();
     units.emplace(options.needs, context.root);
     if (options.is_compiled && sample.has_file_schema) refuse_absent_needs(sample.shape);
-    if (has_records) warn_of_absent_sources(sample.shape);
+    if (!has_records || options.is_dataset) return;
+    for (Diagnostic& doubt : doubts_about(context.root, sample.shape))
+      context.warn(std::move(doubt));
   }
 
   void refuse_absent_needs(const Shape& shape) const {
@@ -147,20 +150,6 @@ struct Source::Impl {
                   "the artifact reads the column " + runtime::in_quotes(column.name) +
                       ", which the input lacks",
                   "compile it again with the input's schema"};
-    }
-  }
-
-  void warn_of_absent_sources(const Shape& shape) {
-    if (context.options.is_dataset) return;
-    std::vector<std::string> seen;
-    for (const Shape& member : shape.members) seen.push_back(member.name);
-    for (const Column& column : context.root.children) {
-      if (!column.is_source || shape.find(column.name) != nullptr) continue;
-      const auto near = runtime::nearest(column.name, seen);
-      context.warn({"the source " + runtime::in_quotes(column.name) +
-                        " is in the schema but in none of the first records, where it is null",
-                    {},
-                    near ? "the records have " + runtime::in_quotes(*near) : ""});
     }
   }
 
