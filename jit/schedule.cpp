@@ -12,7 +12,7 @@ using vm::Register;
 
 // LLVM's time grows faster than a loop's length, so long loops are cut. What exceeds the whole
 // budget is left to the VM's kernels, which bounds the compile time of any program.
-constexpr std::size_t kLoopBudget = 400;
+constexpr std::size_t kLoopBudget = 800;
 constexpr std::size_t kProgramBudget = 3'000;
 constexpr std::size_t kLoopOverhead = 20;
 constexpr std::size_t kLargestInlineSet = 16;
@@ -55,8 +55,8 @@ std::optional<std::size_t> inline_cost(const vm::Instruction& instruction,
     case Op::SplitDate:
     case Op::MakeDate:
     case Op::MurmurLong: return 40;
-    case Op::ZoneOffset: return 60;
-    case Op::ZoneInstant: return 250;
+    case Op::ZoneOffset: return 40;
+    case Op::ZoneInstant: return 160;
     case Op::InNumbers: {
       const auto size = bytecode.number_sets[static_cast<std::size_t>(instruction.imm)].size();
       return size <= kLargestInlineSet ? std::optional{2 * size + 1} : std::nullopt;

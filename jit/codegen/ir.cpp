@@ -2,7 +2,6 @@
 
 #include <llvm-c/Core.h>
 
-#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -25,6 +24,12 @@ std::vector<LLVMValueRef> refs_of(std::initializer_list<Expr> values) {
   std::vector<LLVMValueRef> refs;
   for (const Expr value : values) refs.push_back(value.ref());
   return refs;
+}
+
+LLVMTypeRef signature_of(LLVMTypeRef result, std::initializer_list<Expr> arguments) {
+  std::vector<LLVMTypeRef> types;
+  for (const Expr argument : arguments) types.push_back(argument.type());
+  return LLVMFunctionType(result, types.data(), static_cast<unsigned>(types.size()), 0);
 }
 
 void add_incoming(Expr phi, Expr value, LLVMBasicBlockRef from) {
@@ -151,8 +156,7 @@ void Ir::define(const char* name, const std::function<void(Expr)>& body) {
 void Ir::repeat(Expr count, const char* name, const std::function<void(Expr)>& body) {
   LLVMBasicBlockRef before = LLVMGetInsertBlock(builder_);
   LLVMBasicBlockRef loop = new_block(name);
-  LLVMValueRef entry = LLVMBuildBr(builder_, loop);
-  if (loop_entry_ == nullptr) loop_entry_ = entry;
+  loop_entry_ = LLVMBuildBr(builder_, loop);
 
   LLVMPositionBuilderAtEnd(builder_, loop);
   const Expr index{*this, LLVMBuildPhi(builder_, count.type(), "index")};
@@ -164,7 +168,6 @@ void Ir::repeat(Expr count, const char* name, const std::function<void(Expr)>& b
   LLVMBasicBlockRef after = new_block("done");
   LLVMBuildCondBr(builder_, equal(next, count).ref(), after, loop);
   LLVMPositionBuilderAtEnd(builder_, after);
-  if (loop_entry_ == entry) loop_entry_ = nullptr;
 }
 
 Expr Ir::update_if(Expr condition, Odds odds, Expr value, const std::function<Expr()>& change) {
@@ -233,11 +236,15 @@ Expr Ir::temporary(LLVMTypeRef type) {
 
 Expr Ir::call(LLVMTypeRef result, Expr function, std::initializer_list<Expr> arguments) {
   std::vector<LLVMValueRef> refs = refs_of(arguments);
-  std::vector<LLVMTypeRef> types(refs.size());
-  std::ranges::transform(refs, types.begin(), LLVMTypeOf);
-  const auto count = static_cast<unsigned>(refs.size());
-  LLVMTypeRef signature = LLVMFunctionType(result, types.data(), count, 0);
-  return {*this, LLVMBuildCall2(builder_, signature, function.ref(), refs.data(), count, "")};
+  return {*this, LLVMBuildCall2(builder_, signature_of(result, arguments), function.ref(),
+                                refs.data(), static_cast<unsigned>(refs.size()), "")};
+}
+
+void Ir::call_external(const char* name, std::initializer_list<Expr> arguments) {
+  if (LLVMGetNamedFunction(module_, name) == nullptr) {
+    LLVMAddFunction(module_, name, signature_of(nothing(), arguments));
+  }
+  call(nothing(), {*this, LLVMGetNamedFunction(module_, name)}, arguments);
 }
 
 Expr Ir::intrinsic(std::string_view name, std::initializer_list<LLVMTypeRef> overloads,

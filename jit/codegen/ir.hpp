@@ -95,12 +95,12 @@ class Ir {
 
   // Defines `void name(ptr frame)`.
   void define(const char* name, const std::function<void(Expr frame)>& body);
-  // Runs the body, at least once, for 0, 1, ... up to `count`.
+  // Runs the body, at least once, for 0, 1, ... up to `count`. Loops do not nest.
   void repeat(Expr count, const char* name, const std::function<void(Expr index)>& body);
   // `condition ? change() : value`, where change() runs only when it is wanted.
   enum class Odds : std::uint8_t { Even, Rare };
   Expr update_if(Expr condition, Odds odds, Expr value, const std::function<Expr()>& change);
-  // Generates `body` in front of the outermost loop around this point.
+  // Generates `body` in front of the loop around this point.
   Expr before_loop(const std::function<Expr()>& body);
 
   // The address of base[index]; a vector of them for a vector of indices.
@@ -113,6 +113,8 @@ class Ir {
   Expr temporary(LLVMTypeRef type);
 
   Expr call(LLVMTypeRef result, Expr function, std::initializer_list<Expr> arguments);
+  // Of a function outside the module that returns nothing.
+  void call_external(const char* name, std::initializer_list<Expr> arguments);
   Expr intrinsic(std::string_view name, std::initializer_list<LLVMTypeRef> overloads,
                  std::initializer_list<Expr> arguments);
 
@@ -125,7 +127,7 @@ class Ir {
   LLVMBuilderRef builder_;
   unsigned lanes_;
   LLVMValueRef function_ = nullptr;
-  LLVMValueRef loop_entry_ = nullptr;  // the branch into the outermost open loop
+  LLVMValueRef loop_entry_ = nullptr;  // the branch into the open loop
 };
 
 }  // namespace partita::jit

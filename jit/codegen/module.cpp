@@ -10,6 +10,7 @@
 
 #include "jit/codegen/ir.hpp"
 #include "jit/codegen/row_stage.hpp"
+#include "jit/codegen/zone_lookup.hpp"
 #include "jit/generator.hpp"
 
 namespace partita::jit {
@@ -71,10 +72,18 @@ LLVMOrcLLJITRef create_jit(const Cpu& cpu) {
   return jit;
 }
 
+void define_helper(LLVMOrcLLJITRef jit) {
+  LLVMOrcCSymbolMapPair symbol{LLVMOrcLLJITMangleAndIntern(jit, kAskZoneName),
+                               {reinterpret_cast<LLVMOrcExecutorAddress>(&ask_zone), {}}};
+  throw_on(
+      LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit), LLVMOrcAbsoluteSymbols(&symbol, 1)));
+}
+
 MachineCode compile_request(const Request& request) {
   const Cpu cpu = cpu_for(request);
   const std::shared_ptr<LLVMOrcOpaqueLLJIT> jit{
       create_jit(cpu), [](LLVMOrcLLJITRef done) { LLVMConsumeError(LLVMOrcDisposeLLJIT(done)); }};
+  define_helper(jit.get());
   const auto context = owned(LLVMOrcCreateNewThreadSafeContext(), LLVMOrcDisposeThreadSafeContext);
   auto module = build_module(request, cpu, LLVMOrcThreadSafeContextGetContext(context.get()));
   throw_on(LLVMOrcLLJITAddLLVMIRModule(

@@ -35,7 +35,7 @@ class LoopBody {
 
   void emit(const std::vector<Register>& fused) {
     for (const Register index : fused) {
-      const Expr result = values_[index] = compute(code_[index]);
+      const Expr result = values_[index] = compute(index);
       result.set_name("r" + std::to_string(index));
       if (request_.schedule.is_stored[index]) {
         ir_.store(is_bool(index) ? result.as_mask() : result, address(index));
@@ -45,7 +45,8 @@ class LoopBody {
   }
 
  private:
-  Expr compute(const vm::Instruction& instruction) {
+  Expr compute(Register index) {
+    const vm::Instruction& instruction = code_[index];
     const auto a = [&] { return value(instruction.operands[0]); };
     const auto b = [&] { return value(instruction.operands[1]); };
     const auto c = [&] { return value(instruction.operands[2]); };
@@ -75,13 +76,18 @@ class LoopBody {
       case Op::SplitDate: return emit_split_date(a());
       case Op::DatePart: return emit_date_part(a(), static_cast<vm::DatePart>(imm));
       case Op::MakeDate: return emit_make_date(a(), b());
-      case Op::ZoneOffset: return zone(imm).offset_at(a());
-      case Op::ZoneInstant: return zone(imm).instant_of(a(), b());
+      case Op::ZoneOffset: return offset_at(instruction.operands[0], imm);
+      case Op::ZoneInstant: return (placed_[index] = zone(imm).place(a(), b())).instants;
       case Op::HashLong: return (a() ^ (a() >> 32)).resize(32);
       case Op::MurmurLong: return emit_murmur(a());
       case Op::Bucket: return emit_bucket(a(), imm);
       default: throw std::runtime_error{"an instruction was scheduled that has no inline form"};
     }
+  }
+
+  Expr offset_at(Register instant, std::int64_t slot) {
+    const bool is_known = placed_.contains(instant) && code_[instant].imm == slot;
+    return is_known ? placed_[instant].offsets : zone(slot).offset_at(value(instant));
   }
 
   Expr is_among(Expr number, std::int64_t set) {
@@ -154,6 +160,7 @@ class LoopBody {
   Expr step_;
   std::map<Register, Expr> values_;
   std::map<std::int64_t, ZoneLookup> zones_;
+  std::map<Register, ZoneLookup::Placed> placed_;
   std::optional<Expr> passed_;  // every Check so far
 };
 

@@ -1,10 +1,10 @@
 #include "jit/codegen/zone_lookup.hpp"
 
+#include <bit>
 #include <cstddef>
 
 #include "runtime/calendar.hpp"
 #include "runtime/zone.hpp"
-#include "vm/native.hpp"
 
 namespace partita::jit {
 
@@ -15,7 +15,10 @@ ZoneLookup::ZoneLookup(Expr frame, std::int64_t slot)
   const std::size_t offset =
       offsetof(vm::Frame, zone_tables) + static_cast<std::size_t>(slot) * sizeof(void*);
   table_ = ir_.before_loop([&] { return ir_.load_field(ir_.pointer(), frame_, offset); });
-  fixed_offsets_ = ir_.before_loop([&] { return ask(ir_.number(0)).splat(); });
+  fixed_offsets_ = ir_.before_loop([&] {
+    const Expr ask = ir_.load_field(ir_.pointer(), frame_, offsetof(vm::Frame, zone_offset));
+    return ir_.call(ir_.integer(64), ask, {frame_, ir_.number(slot), ir_.number(0)}).splat();
+  });
 }
 
 Expr ZoneLookup::offset_at(Expr instants) const {
@@ -24,16 +27,21 @@ Expr ZoneLookup::offset_at(Expr instants) const {
 }
 
 // No zone changes twice in two days, so the offsets a day before and after are the only candidates.
-Expr ZoneLookup::instant_of(Expr walls, Expr preferred_offsets) const {
+ZoneLookup::Placed ZoneLookup::place(Expr walls, Expr preferred_offsets) const {
   const Expr safe = maximum(minimum(walls, INT64_MAX / 2), INT64_MIN / 2);
   const Expr early = offset_at(safe - runtime::kMillisPerDay);
   const Expr late = offset_at(safe + runtime::kMillisPerDay);
-  const Expr is_near_change = (~equal(early, late)).as_mask().is_set();
-  return walls - ir_.update_if(is_near_change, Ir::Odds::Even, early, [&] {
-    const Expr early_fits = equal(offset_at(safe - early), early);
-    const Expr late_fits = equal(offset_at(safe - late), late);
-    return choose(late_fits & (~early_fits | equal(preferred_offsets, late)), late, early);
-  });
+  const Expr is_steady = equal(early, late).as_mask();
+  const auto fits = [&](Expr offsets) {
+    return ir_.update_if((~is_steady).is_set(), Ir::Odds::Even, is_steady,
+                         [&] { return equal(offset_in_table(safe - offsets), offsets).as_mask(); });
+  };
+  const Expr early_fits = fits(early);
+  const Expr takes_late = fits(late) & (~early_fits | equal(preferred_offsets, late));
+  // A time in a gap is read by the early offset, and so lands where the late one holds.
+  const Expr instants = walls - choose(takes_late, late, early);
+  const Expr offsets = choose(takes_late | ~early_fits, late, early);
+  return {instants, ask_where(~equal(safe, walls), instants, offsets)};
 }
 
 // runtime/zone.hpp describes the table.
@@ -52,27 +60,25 @@ Expr ZoneLookup::offset_in_table(Expr instants) const {
   const Expr offsets =
       biased * runtime::kMillisPerSecond - Zone::kTableBias * runtime::kMillisPerSecond;
 
-  const Expr unanswered = ((stretch > kLastStretch) | equal(entry, Zone::kCrowded)).as_mask();
-  return ir_.update_if(unanswered.is_set(), Ir::Odds::Rare, offsets,
-                       [&] { return ask_each(instants, unanswered, offsets); });
+  return ask_where((stretch > kLastStretch) | equal(entry, Zone::kCrowded), instants, offsets);
 }
 
-// Replaces the offsets of the lanes in `mask`.
-Expr ZoneLookup::ask_each(Expr instants, Expr mask, Expr offsets) const {
-  const Expr memory = ir_.temporary(instants.type());
-  ir_.store(choose(mask, instants, offsets), memory);
-  ir_.repeat(ir_.number(ir_.lanes()), "lane", [&](Expr lane) {
-    const Expr address = ir_.element(ir_.integer(64), memory, lane);
-    const Expr held = ir_.load(ir_.integer(64), address);
-    const Expr is_asked = ((mask.resize_unsigned(64) >> lane) & 1).is_set();
-    ir_.store(ir_.update_if(is_asked, Ir::Odds::Even, held, [&] { return ask(held); }), address);
+// The offsets, with the zone's own answer in the few lanes that need it.
+Expr ZoneLookup::ask_where(Expr is_asked, Expr instants, Expr offsets) const {
+  const Expr mask = is_asked.as_mask();
+  return ir_.update_if(mask.is_set(), Ir::Odds::Rare, offsets, [&] {
+    const Expr memory = ir_.temporary(instants.type());
+    ir_.store(choose(mask, instants, offsets), memory);
+    ir_.call_external(kAskZoneName, {frame_, ir_.number(slot_), mask.resize_unsigned(64), memory});
+    return ir_.load(instants.type(), memory);
   });
-  return ir_.load(instants.type(), memory);
 }
 
-Expr ZoneLookup::ask(Expr instant) const {
-  const Expr function = ir_.load_field(ir_.pointer(), frame_, offsetof(vm::Frame, zone_offset));
-  return ir_.call(ir_.integer(64), function, {frame_, ir_.number(slot_), instant});
+void ask_zone(const vm::Frame* frame, std::int64_t slot, std::uint64_t mask, std::int64_t* lanes) {
+  for (; mask != 0; mask &= mask - 1) {
+    std::int64_t& lane = lanes[std::countr_zero(mask)];
+    lane = frame->zone_offset(frame, slot, lane);
+  }
 }
 
 }  // namespace partita::jit

@@ -292,7 +292,9 @@ TEST_CASE("generated zone lookups are right around each change, and beyond the t
     Bench bench;
     bench.use_zone(name);
     const Register time = bench.load(kI64, times);
-    bench.add({Op::ZoneInstant, kI64, {time, bench.load(kI64, offsets)}, 1});
+    const Register instant =
+        bench.add({Op::ZoneInstant, kI64, {time, bench.load(kI64, offsets)}, 1});
+    bench.add({Op::ZoneOffset, kI64, {instant}, 1});
     bench.add({Op::ZoneOffset, kI64, {time}, 1});
     const std::string cpu = random.pick(cpus);
     CAPTURE(name, cpu);
