@@ -78,10 +78,11 @@ std::shared_ptr<vm::Accelerator> patient_accelerator(
 }
 
 // Waiting this long before compiling is never worse than twice the best choice in hindsight.
+// The figures come from the measurements in docs/engines.md.
 std::uint64_t break_even_rows(const Schedule& schedule) {
-  constexpr double kLoadNanos = 15e6;
-  constexpr double kCompileNanosPerCost = 60e3;
-  constexpr double kSavedNanosPerInstruction = 0.1;
+  constexpr double kLoadNanos = 9e6;
+  constexpr double kCompileNanosPerCost = 45e3;
+  constexpr double kSavedNanosPerInstruction = 0.03;
 
   std::size_t fused = 0;
   for (const Phase& phase : schedule.phases) fused += phase.fused.size();

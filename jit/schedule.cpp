@@ -12,7 +12,7 @@ using vm::Register;
 
 // LLVM's time grows faster than a loop's length, so long loops are cut. What exceeds the whole
 // budget is left to the VM's kernels, which bounds the compile time of any program.
-constexpr std::size_t kLoopBudget = 800;
+constexpr std::size_t kLoopBudget = 400;
 constexpr std::size_t kProgramBudget = 3'000;
 constexpr std::size_t kLoopOverhead = 20;
 constexpr std::size_t kLargestInlineSet = 16;
@@ -65,6 +65,12 @@ std::optional<std::size_t> inline_cost(const vm::Instruction& instruction,
   }
 }
 
+// Placing a wall time waits long on table lookups. In a short loop of its own the CPU overlaps the
+// waits of several steps, which is worth more than fusion.
+bool is_better_apart(Op producer, Op consumer) {
+  return consumer == Op::ZoneInstant || (producer == Op::ZoneInstant && consumer != Op::ZoneOffset);
+}
+
 std::vector<Register> results_of(const vm::Bytecode& bytecode) {
   std::vector results{bytecode.match};
   for (const auto& key : bytecode.keys) results.insert(results.end(), {key.value, key.present});
@@ -98,7 +104,9 @@ class Scheduler {
     const auto cost = inline_cost(instruction, bytecode_);
     Slot slot{.is_fused = cost && schedule_.cost < kProgramBudget};
     for (const Register operand : operands_of(instruction)) {
-      const bool waits_for_loop = slots_[operand].is_fused && !slot.is_fused;
+      const bool waits_for_loop =
+          slots_[operand].is_fused &&
+          (!slot.is_fused || is_better_apart(bytecode_.code[operand].op, instruction.op));
       slot.phase = std::max(slot.phase, slots_[operand].phase + (waits_for_loop ? 1 : 0));
     }
     if (slot.is_fused) {

@@ -9,7 +9,7 @@
 namespace partita::jit {
 
 // Calls to the VM's kernels, each over the whole vector, and then one fused loop. Another phase
-// follows only when a kernel needs a result of the loop, or the loop has grown too long.
+// follows when a kernel needs a result of the loop, or shorter loops would do better.
 struct Phase {
   std::vector<vm::Register> called;
   std::vector<vm::Register> fused;
