@@ -57,8 +57,8 @@ bool casts_safely(const arrow::DataType& from, const arrow::DataType& to) {
                                 [](const auto& one, const auto& other) {
                                   return casts_safely(*one->type(), *other->type());
                                 });
-    case Id::LIST:
-      return (arrow::is_list(from.id()) || arrow::is_list_view(from.id())) &&
+    case Id::LIST:  // not from a list view, whose cast loses items
+      return arrow::is_list(from.id()) &&
              casts_safely(*from.field(0)->type(), *to.field(0)->type());
     case Id::EXTENSION: return from.id() == Id::FIXED_SIZE_BINARY;
     case Id::FLOAT: return from.id() == Id::HALF_FLOAT;
