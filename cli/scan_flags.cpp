@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "partita/plugin.hpp"
+
 namespace partita::cli {
 namespace {
 
@@ -32,10 +34,13 @@ void ScanFlags::declare(Flags& flags) {
       "the strategy of another tool's tree, so that its source columns prune too";
   source_.declare_schema(flags);
   bindings_.declare_clocks(flags);
+  flags.list("--plugin", "FILE.so", plugins_, "for a filter that names a custom field");
 }
 
 Scan ScanFlags::scan(Console& console, ScanOptions options) const {
-  Recipe recipe = source_.load();
+  Extensions extensions;
+  for (const auto& plugin : plugins_) load_plugin(plugin, extensions);
+  Recipe recipe = source_.load(std::move(extensions.functions));
   if (!recipe.source.business_date_column.empty() || !recipe.source.execution_time_column.empty()) {
     throw Error{ErrorCode::Usage, "the artifact binds a clock to a column, which a read cannot do",
                 "use `partita eval`, or give the strategy itself"};
@@ -45,6 +50,7 @@ Scan ScanFlags::scan(Console& console, ScanOptions options) const {
   options.strategy = std::move(recipe.source.strategy);
   options.schema = std::move(recipe.source.schema);
   options.functions = std::move(recipe.functions);
+  options.on_warning = [&console](const Diagnostic& warning) { console.warn(warning); };
   Scan scan{folder_, options};
   console.warn(scan.warnings());
   if (explains_) explain_scan(scan, console.err);

@@ -19,6 +19,7 @@ class ScanFlags {
   std::string folder_;
   SourceFlags source_;
   BindingFlags bindings_;
+  std::vector<std::string> plugins_;
   bool explains_ = false;
 };
 

@@ -159,6 +159,9 @@ void MatchReader::run(const Work& work, const InOrder& in_order) {
   input::for_each_chunk(*source_, workers.size(), match, [&](std::size_t index, input::Chunk&) {
     if (!workers[index].rows.empty()) in_order(index);
   });
+  // A dataset's records got their warnings when they were written.
+  if (plan_.snapshot || !plan_.options.on_warning) return;
+  for (const Diagnostic& warning : source_->take_warnings()) plan_.options.on_warning(warning);
 }
 
 }  // namespace partita::dataset

@@ -107,6 +107,13 @@ def test_a_misspelt_name_is_an_error_and_a_late_column_is_not(partita, tree, ids
     assert partita("read", "t", "-f", "month = 3", "--format", "csv").out == "id,month\n"
 
 
+def test_a_title_above_a_header_is_skipped_with_a_warning(partita, tree):
+    tree({"ds=1/a.csv": "Sales report\nid,n\n1,2\n"})
+    done = partita("read", "t", "-f", "id = 1")
+    assert json.loads(done.out) == {"id": 1, "n": 2, "ds": "1"}
+    assert "warning" in done.err
+
+
 def test_a_path_with_a_line_break(partita, tree):
     tree({"a=x\ny/f.jsonl": "{}"})
     assert "--null" in partita("files", "t", code=2).err

@@ -38,6 +38,8 @@ struct ScanOptions {
 
   Engine engine = Engine::Auto;
   std::size_t threads = 0;  // 0 for all cores
+  // Told by a read of what it passed over in a tree's files, such as a title above a CSV header.
+  std::function<void(const Diagnostic&)> on_warning{};
 };
 
 struct ScannedFile {
