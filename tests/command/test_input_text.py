@@ -309,9 +309,9 @@ def test_a_record_may_nest_128_deep(partita):
 
 
 def test_a_table_may_have_20000_columns(partita):
-    def record(columns):
-        return json.dumps({"k": 1} | {f"c{i}": i for i in range(columns - 1)})
+    def table(columns):
+        return ",".join(f"c{i}" for i in range(columns)) + "\n" + ",".join("1" * columns)
 
-    write = ["write", "-s", BY_K, "--format", "csv", "-o"]
-    partita(*write, "out", stdin=record(20_000))
-    assert "limit of 20000" in partita(*write, "no", stdin=record(20_001), code=3).err
+    words = ["eval", "-f", "c0=1", "--input-format", "csv"]
+    assert len(json.loads(partita(*words, stdin=table(20_000)).out)) == 20_000
+    assert "limit of 20000" in partita(*words, stdin=table(20_001), code=3).err
