@@ -256,10 +256,4 @@ std::vector<std::string_view> Manifest::last_partitions() const {
   return partitions;
 }
 
-std::optional<Manifest> load_manifest(const Path& file, Storage& storage) {
-  auto text = storage.get(file);
-  if (!text) return std::nullopt;
-  return Manifest::parse(std::move(*text), file.string());
-}
-
 }  // namespace partita::dataset

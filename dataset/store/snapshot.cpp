@@ -50,4 +50,10 @@ std::shared_ptr<arrow::io::RandomAccessFile> Snapshot::open_file(const DataFile&
   return opened;
 }
 
+std::optional<Manifest> load_manifest(const Path& file, Storage& storage) {
+  auto text = storage.get(file);
+  if (!text) return std::nullopt;
+  return Manifest::parse(std::move(*text), file.string());
+}
+
 }  // namespace partita::dataset
