@@ -22,6 +22,7 @@ class CompileCommand : public Command {
     flags.text("-o,--output", "FILE", output_, "the artifact, named *.ptc by custom").is_required =
         true;
     sample_.declare_sample(flags);
+    plugins_.declare(flags);
   }
 
   Exit run(Console& console) override {
@@ -29,7 +30,7 @@ class CompileCommand : public Command {
       throw Error{ErrorCode::Usage, "compile needs a strategy (-s), a filter (-f), or both",
                   "see partita compile --help"};
     }
-    Recipe recipe = source_.load();
+    Recipe recipe = source_.load(plugins_.functions());
     if (!recipe.artifact) refuse_to_overwrite(source_.strategy);
     refuse_to_overwrite(source_.schema);
     for (const auto& path : sample_.paths) refuse_to_overwrite(path);
@@ -53,6 +54,7 @@ class CompileCommand : public Command {
   }
 
   SourceFlags source_;
+  PluginFlags plugins_;
   InputFlags sample_;
   std::string output_;
 };

@@ -146,6 +146,7 @@ class EvalCommand : public Command {
     bindings_.declare(flags);
     input_.declare(flags);
     engine_.declare(flags);
+    plugins_.declare(flags);
   }
 
   Exit run(Console& console) override {
@@ -153,7 +154,7 @@ class EvalCommand : public Command {
       throw Error{ErrorCode::Usage, "eval needs a strategy (-s), a filter (-f), or both",
                   "see partita eval --help"};
     }
-    const Recipe recipe = source_.load();
+    const Recipe recipe = source_.load(plugins_.functions());
     const Bindings bindings = bindings_.bindings(recipe.source);
     dataset::input::Source records{reading(recipe)};
     console.warn(records.take_warnings());
@@ -187,6 +188,7 @@ class EvalCommand : public Command {
   }
 
   SourceFlags source_;
+  PluginFlags plugins_;
   BindingFlags bindings_;
   InputFlags input_;
   EngineFlags engine_;

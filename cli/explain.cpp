@@ -33,11 +33,12 @@ class ExplainCommand : public Command {
         "; without -s and -f, the first is the strategy, artifact or filter itself";
     flags.toggle("--llvm", shows_llvm_, "also show the LLVM IR for this CPU");
     engine_.declare_engine(flags).help = "jit is the same as --llvm";
+    plugins_.declare(flags);
   }
 
   Exit run(Console& console) override {
     take_subject();
-    const Recipe recipe = source_.load();
+    const Recipe recipe = source_.load(plugins_.functions());
     const Bindings bindings = bindings_.bindings(recipe.source);
     if (recipe.source.strategy.empty() && is_template(recipe.source.filter)) {
       print(explain_macros(recipe.source.filter, bindings), console);
@@ -70,6 +71,7 @@ class ExplainCommand : public Command {
   }
 
   SourceFlags source_;
+  PluginFlags plugins_;
   BindingFlags bindings_;
   InputFlags sample_;
   EngineFlags engine_;

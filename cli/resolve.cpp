@@ -36,6 +36,7 @@ class ResolveCommand : public Command {
     source_.declare_filter(flags).help = "the same as FILTER";
     source_.declare_strategy(flags).help = "lends its zone; an artifact lends its filter too";
     engine_.declare_engine(flags).help = "makes no difference: macros run once, on the VM";
+    plugins_.declare(flags);
   }
 
   Exit run(Console& console) override {
@@ -44,7 +45,7 @@ class ResolveCommand : public Command {
       if (!source_.filter.empty()) throw Error{ErrorCode::Usage, "give FILTER or -f, not both"};
       source_.filter = text_;
     }
-    const Source source = source_.load().source;
+    const Source source = source_.load(plugins_.functions()).source;
     if (source.filter.empty()) {
       throw Error{ErrorCode::Usage, "resolve needs a filter", "see partita resolve --help"};
     }
@@ -73,6 +74,7 @@ class ResolveCommand : public Command {
   bool as_json_ = false;
   bool as_path_ = false;
   SourceFlags source_;
+  PluginFlags plugins_;
   BindingFlags bindings_;
   EngineFlags engine_;
 };

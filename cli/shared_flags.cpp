@@ -15,6 +15,7 @@
 #include "dataset/input/needs.hpp"
 #include "grammar/strategy.hpp"
 #include "partita/compile.hpp"
+#include "partita/plugin.hpp"
 #include "runtime/limits.hpp"
 #include "runtime/schema_lookup.hpp"
 #include "runtime/text.hpp"
@@ -179,6 +180,16 @@ Recipe SourceFlags::load(Functions functions) const {
     recipe.artifact.reset();
   }
   return recipe;
+}
+
+void PluginFlags::declare(Flags& flags) {
+  flags.list("--plugin", "FILE.so", files, "load the strategy's custom functions");
+}
+
+Functions PluginFlags::functions() const {
+  Extensions extensions;
+  for (const auto& file : files) load_plugin(file, extensions);
+  return std::move(extensions.functions);
 }
 
 void BindingFlags::declare(Flags& flags) {

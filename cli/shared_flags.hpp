@@ -53,6 +53,13 @@ struct SourceFlags {
   [[nodiscard]] Recipe load(Functions functions = {}) const;
 };
 
+struct PluginFlags {
+  std::vector<std::string> files;
+
+  void declare(Flags& flags);
+  [[nodiscard]] Functions functions() const;
+};
+
 struct BindingFlags {
   Bindings given;
 

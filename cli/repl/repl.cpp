@@ -78,11 +78,12 @@ class ReplCommand : public Command {
     bindings_.declare(flags);
     sample_.declare_sample(flags).help = "sample records";
     engine_.declare_engine(flags);
+    plugins_.declare(flags);
   }
 
   Exit run(Console& console) override {
     Workspace workspace{.console = console,
-                        .recipe = source_.load(),
+                        .recipe = source_.load(plugins_.functions()),
                         .parameters = bindings_,
                         .engine = engine_,
                         .sample = {.paths = sample_.paths, .format = sample_.format},
@@ -99,6 +100,7 @@ class ReplCommand : public Command {
 
  private:
   SourceFlags source_;
+  PluginFlags plugins_;
   BindingFlags bindings_;
   InputFlags sample_;
   EngineFlags engine_;

@@ -128,3 +128,28 @@ def test_a_failed_write_is_exit_4(binary, words, redirection):
     done = subprocess.run(line, input=b'{"ts": 0}', stderr=subprocess.PIPE)
     assert done.returncode == 4
     assert done.stderr.count(b"cannot write to standard output") == 1
+
+
+@pytest.mark.parametrize(
+    ("size", "is_taken"),
+    [(size, True) for size in ("256MB", "1GiB", "1.5 g", "256mib", "\u00a0268435456", ".5GB")]
+    + [
+        (size, False)
+        for size in ("MB", "0", "-1GB", "1,5GB", "1e9", "256 MX", "infGB", "9999999TB")
+    ],
+)
+def test_sizes_as_typed(partita, size, is_taken):
+    done = partita(
+        "plan", "-s", YEAR, "--memory", size, stdin='{"ts": 0}', code=0 if is_taken else 2
+    )
+    assert ("is not a size" not in done.err) == is_taken
+    assert "is less than" not in done.err
+
+
+def test_units_of_size(partita):
+    def warning(size):
+        return partita("plan", "-s", YEAR, "--memory", size, stdin='{"ts": 1700000000000}').err
+
+    assert "--memory" in warning("20MB")
+    assert warning("20MB") == warning("20000000") != warning("20MiB")
+    assert warning("20MiB") == warning("20971520") == warning("20m")
