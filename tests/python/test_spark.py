@@ -1,0 +1,268 @@
+"""Spark with two executor processes, on loopback."""
+
+import os
+import re
+import sys
+from datetime import date, datetime
+from decimal import Decimal
+
+import partita
+import partita.spark
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyspark
+import pytest
+from pyspark.sql import SparkSession
+
+from .support import (
+    BY_USER,
+    PLUGIN,
+    ROOT,
+    STRATEGY,
+    command,
+    data_files,
+    events,
+    everything_in,
+    ids,
+    partitions,
+)
+
+ROWS = 600
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("spark")
+    # The executors start from here, and the cluster keeps its work there.
+    home = folder / "home"
+    home.mkdir()
+    for name in ("bin", "jars", "python"):
+        (home / name).symlink_to(os.path.join(pyspark.__path__[0], name))
+    (home / "RELEASE").touch()
+    quick = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    settings = {
+        "spark.master": "local-cluster[2,1,1024]",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.driver.extraJavaOptions": quick,
+        "spark.executor.extraJavaOptions": quick,
+        "spark.task.maxFailures": "2",
+        "spark.local.dir": str(folder / "local"),
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        "spark.sql.shuffle.partitions": "3",
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "64",
+        "spark.sql.session.timeZone": "Pacific/Kiritimati",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_HOME", str(home))
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_LOCAL_HOSTNAME", "localhost")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        session = SparkSession.builder.config(map=settings).getOrCreate()
+        yield session
+        session.stop()
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """Three files, each of them one task's input."""
+    folder = tmp_path_factory.mktemp("source")
+    for part in range(3):
+        pq.write_table(events(ROWS // 3, part * ROWS // 3), folder / f"{part}.parquet")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def frame(spark, source):
+    first, second, third = (spark.read.parquet(str(file)) for file in data_files(source))
+    return first.union(second).union(third)
+
+
+def check_as_on_one_machine(dataset, source, *flags):
+    alone = dataset.with_name("alone")
+    command("write", "-s", STRATEGY, "-o", alone, *flags, source)
+    assert partitions(dataset) == partitions(alone)
+    assert {pq.read_schema(file) for file in data_files(dataset)} == {
+        pq.read_schema(data_files(alone)[0])
+    }
+    command("verify", dataset)
+    assert len(partita.files(dataset)) == len(data_files(dataset))
+    assert not list(dataset.glob("_partita/work/*"))
+
+
+@pytest.mark.parametrize(
+    ("options", "most_files"),
+    [
+        ({}, 18),
+        ({"key": ["score", "email"], "tasks": 3, "filter": "id >= 10"}, 8),
+        ({"partitioner": "repartition", "tasks": 2}, 6),
+        ({"partitioner": "repartition-sort", "key": "score"}, 6),
+    ],
+    ids=["none", "global-sort", "repartition", "repartition-sort"],
+)
+def test_a_write_gives_the_commands_rows_in_its_order(frame, source, tmp_path, options, most_files):
+    summary = partita.spark.write(frame, tmp_path / "out", STRATEGY, **options)
+    filtered = 10 * ("filter" in options)
+    assert (summary.read, summary.written, summary.filtered) == (ROWS, ROWS - filtered, filtered)
+    assert summary.partitions == 6 <= summary.files <= most_files
+    flags = [f"--{k}={','.join(v) if isinstance(v, list) else v}" for k, v in options.items()]
+    check_as_on_one_machine(tmp_path / "out", source, *flags)
+
+
+def test_partition_sort_sorts_each_task(frame, tmp_path):
+    partita.spark.write(
+        frame, tmp_path / "out", STRATEGY, partitioner="partition-sort", key="email"
+    )
+    files = [pq.read_table(file)["email"].to_pylist() for file in data_files(tmp_path / "out")]
+    assert len(files) == 18
+    assert files == [sorted(emails) for emails in files]
+
+
+def test_a_plugin_chooses_tasks_order_and_values(frame, tmp_path):
+    options = {"plugins": PLUGIN, "partitioner": "parity", "key": "id", "tasks": 2}
+    assert partita.spark.write(frame, tmp_path / "out", BY_USER, **options).files == 14
+    found = [row["id"] for row in partitions(tmp_path / "out")["user=user3"]]
+    assert found == sorted(range(3, ROWS, 7), key=lambda i: (i % 2, -i))
+
+
+def test_retried_and_duplicated_tasks_add_no_rows_twice(frame, source, tmp_path, monkeypatch):
+    def unreliable(options, transaction, schema, batches):
+        from partita.spark import _stage as stage  # the executor's, which is not patched
+
+        task, batches = pyspark.TaskContext.get(), list(batches)
+        receipts = list(stage(options, transaction, schema, batches))
+        if (task.partitionId(), task.attemptNumber()) == (1, 0):
+            (tmp_path / f"failed-in-{os.getpid()}").touch()
+            raise RuntimeError("lost after staging")
+        if task.partitionId() == 2:
+            receipts += stage(options, transaction, schema, batches)
+        yield from receipts
+
+    monkeypatch.setattr(partita.spark, "_stage", unreliable)
+    summary = partita.spark.write(frame, tmp_path / "out", STRATEGY, key="score", tasks=3)
+    (failure,) = tmp_path.glob("failed-in-*")
+    assert failure.name != f"failed-in-{os.getpid()}"
+    assert (summary.read, summary.written) == (ROWS, ROWS)
+    check_as_on_one_machine(tmp_path / "out", source, "--key=score")
+
+
+def test_modes_batch_ids_and_stored_types(spark, frame, tmp_path):
+    out = tmp_path / "out"
+    by_number = [{"type": "hash", "source": "n", "buckets": 3}]
+    partita.write(pa.table({"id": [-1], "n": [-1]}), out, by_number)
+    narrow = frame.selectExpr("id", "cast(-1 - id % 5 as int) n")
+    with pytest.raises(partita.StorageError, match="already holds"):
+        partita.spark.write(narrow, out, by_number)
+    for was_committed in (False, True):
+        summary = partita.spark.write(narrow, out, mode="append", batch_id="b", key="id")
+        assert summary.already_committed == was_committed
+        assert ids(out) == list(range(-1, ROWS))
+    command("verify", out)
+    partita.spark.write(narrow.limit(0), out, mode="replace", where="n_hash >= 0", force=True)
+    assert ids(out) == []
+
+
+def test_a_failed_job_leaves_the_old_dataset(frame, tmp_path):
+    out = tmp_path / "out"
+    by_year = [{"type": "year", "source": "ms"}]
+    partita.write(pa.table({"ms": [0]}), out, by_year)
+    before = everything_in(out)
+    bad_record = frame.selectExpr(f"if(id = {ROWS - 1}, {2**62}, id) ms")
+    with pytest.raises(partita.DataError, match="9999"):
+        partita.spark.write(bad_record, out, mode="replace")
+    assert everything_in(out) == before
+    bad_query = frame.selectExpr(f"if(id = {ROWS - 1}, raise_error('no more'), id) ms")
+    with pytest.raises(Exception, match="no more"):
+        partita.spark.write(bad_query, out, mode="replace")
+    assert everything_in(out) == before
+
+
+def test_mistakes_are_found_before_a_job_starts(frame, tmp_path):
+    for options, words in [
+        ({"key": "scroe"}, "scroe"),
+        ({"partitioner": "global_sort"}, "global-sort"),
+        ({"strategy": [{"type": "year", "source": "tz"}]}, "ts"),
+        ({"rejects": tmp_path / "bad"}, "rejects"),
+        ({"dataset": "s3://bucket/events"}, "file system"),
+    ]:
+        with pytest.raises(partita.UsageError, match=words):
+            partita.spark.write(
+                frame, **{"dataset": tmp_path / "out", "strategy": STRATEGY, **options}
+            )
+    with pytest.raises(partita.UsageError, match='already a column "ID"'):
+        partita.spark.with_partitions(frame, STRATEGY, path_column="ID")
+
+
+def test_partition_columns_ignore_the_session_zone(spark):
+    row = """
+        timestamp'2024-02-29 23:30:00Z' `a.ts`, timestamp_ntz'2024-02-29 23:30:00' wall,
+        named_struct('city', 'a/b') user, date'1500-01-01' day, 14.25 amount
+    """
+    strategy = [
+        {"type": "day", "source": "a.ts", "name": "d"},
+        {"type": "hour", "source": "wall"},
+        {"type": "identity", "source": "user.city"},
+        {"transform": "identity", "source": "day"},
+        {"transform": "truncate[10]", "source": "amount"},
+        {"type": "identity", "source": "wall"},
+        {"type": "provided", "name": "v", "values": "int"},
+    ]
+    frame = spark.sql(f"select {row}")
+    added = partita.spark.with_partitions(frame, strategy, path_column="p", provided={"v": 7})
+    assert added.columns[:5] == frame.columns
+    assert added.drop(*frame.columns).first().asDict() == {
+        "d": 29,
+        "hour": 23,
+        "user_city_copy": "a/b",
+        "amount_trunc": Decimal("14.20"),
+        "wall_copy": datetime(2024, 2, 29, 23, 30),
+        "v": 7,
+        "p": "d=29/hour=23/user_city_copy=a%2Fb/day=1500-01-01/amount_trunc=14.20/"
+        "wall_copy=2024-02-29T23%3A30%3A00/v=7",
+    }
+
+
+def test_a_programs_filter_drops_rows(frame):
+    program = partita.compile(STRATEGY, "ts = ${yyyyMMdd} and id < 4", schema=events(0))
+    added = partita.spark.with_partitions(frame, program, business_date=date(2024, 2, 29))
+    assert [(row.id, row.ds) for row in added.collect()] == [(1, "2024-02-29")]
+
+
+@pytest.mark.parametrize("format", ["parquet", "csv"])
+def test_a_read_opens_only_files_that_can_match(spark, tmp_path, format):
+    out = tmp_path / "[a*] b"
+    partita.write(events(ROWS), out, STRATEGY, format=format)
+    filter = "ts >= ${yyyyMMdd} and email = user3@example.com and score > 0"
+    kept = partita.files(out, filter, business_date="2024-02-29")
+    assert len(kept) == 2
+    for file in set(partita.files(out)) - set(kept):
+        os.remove(file)
+    found = partita.spark.read(spark, out, filter, business_date="2024-02-29").toArrow()
+    assert found.sort_by("id").to_pylist() == [
+        row
+        for row in events(ROWS).to_pylist()
+        if row["ts"].day != 28 and row["id"] % 7 == 3 and (row["score"] or 0) > 0
+    ]
+    nothing = partita.spark.read(spark, out, "ds = 1999", columns=["score", "id"])
+    assert nothing.dtypes == [("score", "int"), ("id", "bigint")]
+    assert nothing.collect() == []
+
+
+def test_a_read_widens_types_and_notices_a_replacement(spark, tmp_path):
+    out, by_id = tmp_path / "out", [{"type": "identity", "source": "id"}]
+    old = pa.table({"id": [1], "n": pa.array([[2**32 - 1]], pa.list_(pa.uint32()))})
+    partita.write(old, out, by_id)
+    partita.write(pa.table({"id": [2], "late": ["x"]}), out, mode="append")
+    found = partita.spark.read(spark, out)
+    assert [tuple(row) for row in found.collect()] == [(1, [2**32 - 1], None), (2, None, "x")]
+    partita.write(old, out, mode="replace")
+    with pytest.raises(pyspark.errors.PythonException, match="start the read again"):
+        found.collect()
+
+
+def test_the_manuals_examples_run(spark, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    assert len(blocks) == 4
+    exec("".join(blocks), {"spark": spark})
