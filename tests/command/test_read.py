@@ -117,13 +117,23 @@ def random_term(rng):
     return f"{column} {text}", lambda r: text == "is null" if r[column] is None else test(r[column])
 
 
+def random_field_term(rng, name, values):
+    """The same for a partition field, given its value in each record."""
+    sign, test = rng.choice(list(TESTS.items()))
+    chosen = rng.choice([value for value in values if value is not None])
+    return (
+        f"{name} {sign} {chosen}",
+        lambda r: (v := values[r["id"]]) is not None and test(v, chosen),
+    )
+
+
 @pytest.mark.parametrize("seed", range(24))
-def test_a_pruned_read_equals_a_full_read_plus_the_filter(write, read, seed):
+def test_a_pruned_read_equals_a_full_read_plus_the_filter(partita, write, read, seed):
     rng = random.Random(seed)
     chosen = [
         field for group in [FIELDS[seed % len(FIELDS)], rng.choice(FIELDS)] for field in group
     ]
-    chosen.append(DAYS[0])
+    chosen.append(rng.choice([*DAYS, {"transform": "day", "source": "ts"}]))
     fields = [{**field, "name": f"p{i}"} for i, field in enumerate(chosen)]
     strategy = {"zone": rng.choice(ZONES), "paths": rng.choice(["hive", "kite"]), "fields": fields}
     schema = {"id": "long", "ts": "long", "key": "string", "n": "long", "x": "double"}
@@ -135,8 +145,12 @@ def test_a_pruned_read_equals_a_full_read_plus_the_filter(write, read, seed):
     write(strategy, records[:80], *flags)
     write(strategy, records[80:], *flags, "--mode", "append")
     assert sorted(read(), key=lambda record: record["id"]) == records
+    routed = partita("eval", "-s", json.dumps(strategy), *flags[:2], stdin=lines(records)).out
+    last_field = [json.loads(line)["values"][-1] for line in routed.splitlines()]
     for _ in range(10):
         terms = [random_term(rng) for _ in range(rng.randint(1, 2))]
+        if rng.random() < 0.3:
+            terms.append(random_field_term(rng, fields[-1]["name"], last_field))
         text = " and ".join(text for text, _ in terms)
         assert ids(read(text)) == ids(r for r in records if all(t(r) for _, t in terms)), text
 
