@@ -9,6 +9,10 @@ if(Parquet_FOUND)
 endif()
 
 file(GLOB wheel_folder "${PROJECT_SOURCE_DIR}/.venv/lib/python3*/site-packages/pyarrow")
+if(SKBUILD)  # pip has installed the wheel, as a build requirement
+  execute_process(COMMAND "${Python_EXECUTABLE}" -c "import pyarrow; print(*pyarrow.__path__, end='')"
+    OUTPUT_VARIABLE wheel_folder COMMAND_ERROR_IS_FATAL ANY)
+endif()
 set(PARTITA_PYARROW_DIR "${wheel_folder}" CACHE PATH "The folder of an installed pyarrow wheel")
 file(GLOB PARTITA_ARROW_LIBRARIES
   "${PARTITA_PYARROW_DIR}/libparquet.so.*" "${PARTITA_PYARROW_DIR}/libarrow.so.*")
