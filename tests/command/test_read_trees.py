@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import duckdb
+import fastavro
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -142,6 +143,20 @@ def test_source_columns_prune_by_a_strategy_that_the_rows_bear_out(partita, tree
     renamed = strategy().replace('"buckets"', '"name": "b", "buckets"')
     for wrong in (strategy(buckets=8), strategy(zone="+02:00"), strategy(zone="-02:00"), renamed):
         assert "do not follow" in partita("read", "t", "-f", text, "-s", wrong, code=2).err
+
+
+def test_kite(partita, tree, tmp_path, read):
+    tree({".metadata/descriptor.properties": "format=avro"})
+    fields = [{"name": "id", "type": "long"}, {"name": "ts", "type": "long"}]
+    for i, day in enumerate(("02/day=29", "03/day=01")):
+        folder = tmp_path / f"t/month={day}/id_hash={i}"
+        folder.mkdir(parents=True)
+        record = {"id": i, "ts": 1_709_164_800_000 + i * 86_400_000}
+        with (folder / "0f8fad5b.avro").open("wb") as file:
+            fastavro.writer(file, {"type": "record", "name": "Event", "fields": fields}, [record])
+    expected = [{**record, "month": "03", "day": "01", "id_hash": "1"}]
+    assert read("month = 3") == read("ts >= 2024-03-01", "-s", strategy()) == expected
+    assert partita("files", "t", "-f", "id = 1", "-s", strategy()).out.count("\n") == 1
 
 
 def test_a_source_that_exists_only_as_a_folder(tree, read):
