@@ -35,7 +35,8 @@ Words operands_of(const Words& remaining, const About& about, const Flags& flags
     const auto name = word.substr(0, word.find('='));
     throw Error{ErrorCode::Usage,
                 std::string{about.name} + " has no flag " + runtime::in_quotes(name),
-                suggestion(name, names, see_help(about))};
+                name == "--zone" ? R"(to partition by local time, give the strategy a "zone")"
+                                 : suggestion(name, names, see_help(about))};
   }
   if (mark != remaining.end()) operands.insert(operands.end(), mark + 1, remaining.end());
   return operands;

@@ -41,6 +41,7 @@ class ExplainCommand : public Command {
     const Recipe recipe = source_.load(plugins_.functions());
     const Bindings bindings = bindings_.bindings(recipe.source);
     if (recipe.source.strategy.empty() && is_template(recipe.source.filter)) {
+      if (shows_llvm_) console.warn({"macros alone run once, so they have no native code"});
       print(explain_macros(recipe.source.filter, bindings), console);
       return Exit::Done;
     }

@@ -113,7 +113,7 @@ std::string as_json_lines(std::string_view json) {
   std::string lines;
   JsonNesting nesting;
   for (const char character : json) {
-    const bool is_between = nesting.depth() == 0 && !nesting.in_string();
+    const bool is_between = lines.empty() || lines.back() == '\n';
     nesting.take(character);
     if (is_between && std::string_view{", \t\n"}.find(character) != std::string_view::npos)
       continue;

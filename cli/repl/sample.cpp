@@ -31,7 +31,7 @@ SampleRecords read_first(const InputFlags& input, const Source& source) {
 SampleRecords read_pasted(const std::string& lines, const Source& source) {
   // The readers take paths, and a file without a name leaves nothing behind.
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file{std::tmpfile(), std::fclose};
-  if (!file || std::fwrite(lines.data(), lines.size(), 1, file.get()) != 1 ||
+  if (!file || std::fwrite(lines.data(), 1, lines.size(), file.get()) != lines.size() ||
       std::fflush(file.get()) != 0) {
     throw Error{ErrorCode::Io, "cannot keep the pasted records in a temporary file"};
   }

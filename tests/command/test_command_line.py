@@ -69,6 +69,7 @@ def test_version(partita):
         (["resolve", "ds=1", "--zone", "Asia/Shangai"], "Asia/Shanghai"),
         (["resolve", "ds=${dd}", "--business-date", "2023-02-29"], "2023-02-29"),
         (["compile", "-s", YEAR], "needs --output"),
+        (["compile", "-s", YEAR, "--zone", "UTC"], 'give the strategy a "zone"'),
     ],
 )
 def test_bad_usage_names_the_cause(partita, words, said):

@@ -68,6 +68,7 @@ def test_values_follow_the_clocks(repl):
         ('[{"type": "year", "source": "ts"}', "strategy"),
         ('{"ts": tru}', "the pasted records"),
         ('{"when": {"dya": [1]}}', "day"),
+        ("[1,2]", "1,2"),
         (":records -", "only once"),
         (":eval", "no strategy or filter"),
         (":steps", "no filter or macro"),
