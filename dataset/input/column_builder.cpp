@@ -241,6 +241,7 @@ Fault misfit(const Column& column, std::string_view text, const Shape& shape) {
             give, true};
   }
   Fault fault{subject + " has the type " + column.type().name() + ", which cannot hold " + value};
+  if (column.is_source && found.is_nested()) return fault;  // no declaration would help
   if (!column.is_time || is_time_kind(wanted.kind)) {
     fault.hint = "if the value is right, " + give;
   } else if (const std::string hint = pattern_hint(text); !hint.empty()) {

@@ -248,7 +248,7 @@ class Planner {
     };
     std::vector<const Shape*> seen;
     for (const Shape& member : shape.members) seen.push_back(&member);
-    std::ranges::stable_sort(seen, {}, &Shape::order);
+    std::ranges::sort(seen, {}, [](const Shape* one) { return std::pair{one->order, one}; });
     for (const Field& field : stored) add(field.name);
     for (const Shape* member : seen) add(member->name);
     for (const Field& field : declared) add(field.name);

@@ -157,6 +157,7 @@ BAD_JSON = [
     ('{"k":1,"x":1,"\\u0078":1}', "repeated"),
     ('{"k":1,"y":[{"a":1,"a":1}]}', "repeated"),
     ('{"k":"one"}', "cannot hold"),
+    ('{"k":{"a":1}}', "cannot hold"),
     ('{"k":1.5}', "cannot hold"),
     ('{"k":9223372036854775808}', "cannot hold"),
     ("[1]", "object"),
