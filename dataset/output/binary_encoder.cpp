@@ -10,7 +10,6 @@
 #include "dataset/output/arrow_status.hpp"
 
 namespace partita::dataset {
-namespace {
 
 // A row group stays in memory until it is complete.
 constexpr std::int64_t kPipedRowGroupBytes = std::int64_t{64} << 20U;
@@ -32,8 +31,6 @@ class DrainedStream final : public arrow::io::OutputStream {
   std::string bytes_;
   std::int64_t position_ = 0;
 };
-
-}  // namespace
 
 struct BinaryEncoder::Impl {
   std::shared_ptr<DrainedStream> stream = std::make_shared<DrainedStream>();
