@@ -28,7 +28,8 @@ partita_install_libraries(partita-core
   LAYERS runtime vm grammar compiler evaluate core jit PUBLIC core jit HEADERS runtime api jit)
 install(TARGETS partita_embed EXPORT partita-core DESTINATION "${private_folder}")
 if(TARGET partita_codegen)
-  install(TARGETS partita_codegen DESTINATION "${private_folder}" COMPONENT command)
+  install(TARGETS partita_codegen RUNTIME_DEPENDENCY_SET needed
+    DESTINATION "${private_folder}" COMPONENT command)
 endif()
 
 if(PARTITA_DATASET)
