@@ -1,6 +1,7 @@
 // Routes a batch that comes through the Arrow C data interface. It links no Arrow library.
 #include <array>
 #include <iostream>
+#include <partita/arrow_export.hpp>
 #include <partita/compile.hpp>
 #include <partita/evaluator.hpp>
 
@@ -13,9 +14,16 @@ void route(const ArrowSchema& schema, const ArrowArray& array) {
   });
   partita::Evaluator evaluator{program};
   const partita::Batch batch{schema, array};
-  for (const partita::PartitionId id : evaluator.run(batch).ids()) {
-    std::cout << evaluator.path(id) << '\n';
-  }
+  const partita::Routed& routed = evaluator.run(batch);
+  for (const partita::PartitionId id : routed.ids()) std::cout << evaluator.path(id) << '\n';
+
+  ArrowSchema result_type;
+  ArrowArray result;
+  partita::export_schema(program, result_type);
+  partita::export_array(routed, result);
+  std::cout << result.length << " rows of " << result_type.n_children << " columns\n";
+  result.release(&result);
+  result_type.release(&result_type);
 }
 
 template <typename Struct>

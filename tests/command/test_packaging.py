@@ -15,6 +15,7 @@ PRINTED = {
     "own_arrays": "year=2024/month=01: 0 3\nyear=2024/month=02: 1\n",
     "arrow_batch": (
         "seen_day=2024-02-29\nseen_day=__HIVE_DEFAULT_PARTITION__\nseen_day=1969-12-31\n"
+        "3 rows of 4 columns\n"
     ),
     "single_record": "ds=20240301\n",
     "custom_function": "site=example.org\nsite=__HIVE_DEFAULT_PARTITION__\n",
