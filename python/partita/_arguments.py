@@ -92,7 +92,7 @@ def file_named_by(form: object) -> Path | None:
     """As on the command line, text is a file's name unless it starts as JSON does."""
     if isinstance(form, str) and form.lstrip("\ufeff").lstrip().startswith(("[", "{")):
         return None
-    return Path(form) if isinstance(form, str | os.PathLike) else None
+    return Path(form) if isinstance(form, str | os.PathLike) and form else None
 
 
 def json_bytes(form: Json, what: str) -> bytes:

@@ -2,8 +2,10 @@
 
 import json
 import random
+import signal
 import subprocess
 import sys
+import threading
 import uuid
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -177,6 +179,7 @@ def test_misuse_writes_nothing(tmp_path):
     null_record = pa.array([None], pa.struct(events(0).schema))
     for data, options, kind, words in [
         (events(1), {"batch_id": ""}, partita.UsageError, "empty"),
+        (events(1), {"schema": ""}, partita.UsageError, "empty"),
         (events(1), {"mode": "overwrite"}, partita.UsageError, "replace"),
         (events(1), {"output": "elsewhere"}, TypeError, "output"),
         (events(1), {"filter": "id in (" + "1," * 70_000 + "2)"}, partita.UsageError, "128 KiB"),
@@ -216,6 +219,18 @@ def test_a_stream_that_fails_leaves_the_old_dataset(old_dataset, good_batches):
     reader = pa.RecordBatchReader.from_batches(events(0).schema, batches())
     with pytest.raises(partita.DataError, match="the source is gone$"):
         partita.write(reader, old_dataset, mode="replace", where="ds > 2000", force=True)
+    assert everything_in(old_dataset) == before
+
+
+def test_ctrl_c_leaves_the_old_dataset(old_dataset):
+    before = everything_in(old_dataset)
+    endless = duckdb.sql("select i id, 'a' email from range(9223372036854775807) t(i)")
+    interrupt = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    with pytest.raises(KeyboardInterrupt):
+        interrupt.start()
+        partita.write(endless, old_dataset, mode="replace", filter="id < 100")
+    signal.signal(signal.SIGINT, handler)
     assert everything_in(old_dataset) == before
 
 
