@@ -31,10 +31,6 @@ endfunction()
 
 # A layer: the static library partita_<name>, from the given sources.
 function(partita_layer name)
-  if(NOT ARGN)
-    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-    set(ARGN "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
-  endif()
   add_library(partita_${name} STATIC ${ARGN})
   partita_layer_headers(partita_${name} PUBLIC)
   partita_settings(partita_${name})
