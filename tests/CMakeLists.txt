@@ -27,5 +27,11 @@ partita_test(allocation partita_core partita_jit)
 partita_test(engines partita_core partita_jit)
 if(PARTITA_DATASET)
   partita_test(dataset partita_dataset partita_arrow)
+  # The command's tests load this plugin and the example one.
+  add_library(faulty MODULE plugins/faulty.cpp)
+  target_include_directories(faulty PRIVATE
+    $<TARGET_PROPERTY:partita::dataset,INTERFACE_INCLUDE_DIRECTORIES>)
+  set_target_properties(faulty PROPERTIES PREFIX "")
+  add_dependencies(faulty numeric_keys)
 endif()
 add_subdirectory(fuzz)

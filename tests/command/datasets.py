@@ -1,0 +1,59 @@
+"""Records to write, and ways to look at a dataset without Partita."""
+
+import json
+import random
+from pathlib import Path
+
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+BY_CITY = '[{"transform": "identity", "source": "city"}]'
+BY_DAY = json.dumps([{"type": unit, "source": "ts"} for unit in ("year", "month", "day")])
+FORMATS = ["parquet", "jsonl", "csv"]
+DAY = 86_400_000
+NEW_YEAR = 1_704_067_200_000  # 2024-01-01
+
+
+def jsonl(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def events(count, days=3, seed=1, first_id=0):
+    draw = random.Random(seed)
+    return [
+        {
+            "id": first_id + i,
+            "ts": NEW_YEAR + draw.randrange(days * DAY),
+            "city": draw.choice(["oslo", "lima", "pune"]),
+            "email": f"user{draw.randrange(10**6)}@example.com",
+        }
+        for i in range(count)
+    ]
+
+
+def data_files(root):
+    """What another tool's glob finds, by name."""
+    return sorted(path for format in FORMATS for path in Path(root).rglob(f"*.{format}"))
+
+
+def file_rows(path):
+    if path.suffix == ".jsonl":
+        return [json.loads(line) for line in path.read_text().splitlines()]
+    table = pq.ParquetFile(path).read() if path.suffix == ".parquet" else pyarrow.csv.read_csv(path)
+    return table.to_pylist()
+
+
+def by_partition(root):
+    found = {}
+    for path in data_files(root):
+        found.setdefault(str(path.parent.relative_to(root)), []).extend(file_rows(path))
+    return found
+
+
+def ids(root):
+    return sorted(row["id"] for path in data_files(root) for row in file_rows(path))
+
+
+def tree(root):
+    """Every file's bytes and every folder."""
+    return {path: path.is_file() and path.read_bytes() for path in Path(root).rglob("*")}
