@@ -6,8 +6,8 @@
 #include <cmath>
 #include <optional>
 
-#include "dataset/output/scalar_text.hpp"
 #include "cli/figures.hpp"
+#include "dataset/output/scalar_text.hpp"
 #include "partita/error.hpp"
 #include "runtime/text.hpp"
 

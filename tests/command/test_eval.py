@@ -209,3 +209,14 @@ def test_explain_takes_types_from_a_sample(partita, tmp_path):
 def test_explain_shows_llvm_ir_or_says_why_not(partita):
     done = partita("explain", "-s", MONTHS, "--llvm", code=None)
     assert "define " in done.out if done.returncode == 0 else "LLVM" in done.err
+
+
+def test_a_plugin_brings_custom_functions(partita, build_dir):
+    plugin = ["--plugin", build_dir / "examples/plugin/numeric_keys.so"]
+    strategy = '[{"type": "custom", "source": "e", "name": "d", "function": "email_domain"}]'
+    record = '{"e": "ann@example.com"}'
+    partita("compile", "-s", strategy, "--schema", '{"e": "string"}', "-o", "a.ptc", *plugin)
+    for command in ("eval", "repl"):
+        assert "d=example.com" in partita(command, "-s", "a.ptc", *plugin, stdin=record).out
+        assert "email_domain" in partita(command, "-s", "a.ptc", stdin=record, code=2).err
+    assert "email_domain" in partita("explain", "-s", strategy, *plugin).out
