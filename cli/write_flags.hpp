@@ -1,4 +1,4 @@
-// What `write` and `plan` both take, so that one command line serves both.
+// The flags that `write` and `plan` both take.
 #pragma once
 
 #include <string>

@@ -250,12 +250,12 @@ void BlockBuilder::fill(const RowPacker* packer, char* out) const {
       const auto sort_key = key(row);
       char* at = store(sizes_[row], std::exchange(out, out + sizes_[row]));
       at = store(static_cast<std::uint32_t>(sort_key.size()), at);
-      at = std::ranges::copy(sort_key, at).out;
+      at = store_bytes(sort_key, at);
       for (std::size_t time = 0; time < time_count; ++time) {
         at = store(times_[row * time_count + time], at);
       }
       cursors[i] = at;
-      if (packer == nullptr) *std::ranges::copy(lines_[row], at).out = '\n';
+      if (packer == nullptr) *store_bytes(lines_[row], at) = '\n';
     }
     if (packer != nullptr) packer->pack(tile, cursors.data());
   }

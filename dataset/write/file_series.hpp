@@ -1,6 +1,7 @@
 // Writes a group's files into the staging folder, and keeps what the manifest says of each.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>

@@ -6,7 +6,6 @@
 // The payload is a line of text, or a packed row (row_codec.hpp).
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -26,6 +25,11 @@ template <typename T>
 char* store(T value, char* at) {
   std::memcpy(at, &value, sizeof value);
   return at + sizeof value;
+}
+
+inline char* store_bytes(std::string_view bytes, char* at) {
+  if (!bytes.empty()) std::memcpy(at, bytes.data(), bytes.size());
+  return at + bytes.size();
 }
 
 struct Frame {
@@ -60,7 +64,7 @@ inline KeyPrefix prefix_of(std::string_view key) {
   char bytes[sizeof(KeyPrefix)]{};
   const char* from = key.data();
   if (key.size() < sizeof bytes) {
-    std::ranges::copy(key, bytes);
+    store_bytes(key, bytes);
     from = bytes;
   }
   return KeyPrefix{__builtin_bswap64(load<std::uint64_t>(from))} << 64U |

@@ -37,7 +37,8 @@ class Tally {
   }
 
   [[nodiscard]] std::span<const Load> loads() const { return loads_; }
-  [[nodiscard]] std::uint64_t empty_file_size() const { return parquet_ ? parquet_->size() : 0; }
+  // What a file takes beyond its rows.
+  [[nodiscard]] std::uint64_t file_overhead() const { return file_overhead_; }
 
  private:
   // From the first rows of each chunk, encoded as the write would.
@@ -46,10 +47,13 @@ class Tally {
     const auto sample = batch.Slice(0, kSampleRows);
     std::string text;
     if (format_) TextEncoder{*format_, *sample}.append_all(text);
-    const auto size = format_ ? text.size() : parquet_->size_with(*sample) - parquet_->size();
-    return static_cast<double>(size) / static_cast<double>(sample->num_rows());
+    if (parquet_) file_overhead_ = parquet_->size_with(*batch.Slice(0, 1));
+    const auto size = parquet_ ? parquet_->size_with(*sample) : text.size();
+    return static_cast<double>(size - std::min(size, file_overhead_)) /
+           static_cast<double>(sample->num_rows());
   }
 
+  std::uint64_t file_overhead_ = 0;
   std::optional<TextFormat> format_;
   bool passes_through_;
   std::optional<ParquetEncoder> parquet_;
@@ -60,7 +64,9 @@ std::vector<Plan::Part> planned_parts(std::span<const Tally> tallies, const Part
                                       const Settings& settings) {
   const auto& arrangement = settings.arrangement;
   std::vector<Plan::Part> parts(table.size());
+  std::uint64_t overhead = 0;
   for (const auto& tally : tallies) {
+    overhead = std::max(overhead, tally.file_overhead());
     for (std::size_t id = 0; id < tally.loads().size(); ++id) {
       parts[id].rows += tally.loads()[id].rows;
       parts[id].bytes += static_cast<std::uint64_t>(std::llround(tally.loads()[id].bytes));
@@ -71,7 +77,7 @@ std::vector<Plan::Part> planned_parts(std::span<const Tally> tallies, const Part
     part.path = table.path(id);
     const auto tasks = arrangement.deals_chunks ? std::min(arrangement.tasks, part.rows) : 1;
     part.files = tasks * (part.bytes / tasks / settings.max_file_size + 1);
-    part.bytes += part.files * tallies.front().empty_file_size();
+    part.bytes += part.files * overhead;
   }
   std::ranges::sort(parts, [](const Plan::Part& left, const Plan::Part& right) {
     return std::tie(right.rows, left.path) < std::tie(left.rows, right.path);
