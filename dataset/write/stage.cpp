@@ -101,7 +101,7 @@ class Stager {
 
   // For held records, after what the partitions themselves take.
   [[nodiscard]] std::size_t room() const {
-    constexpr std::size_t kBytesForGroup = 600;
+    constexpr std::size_t kBytesForGroup = 1'000;  // with what the evaluators remember of it
     constexpr std::size_t kWorthAppending = 256 << 10;
     const auto held = settings_.budget.held;
     const auto tables = groups_.size() * kBytesForGroup + 2 * intake_.partitions().path_bytes();
