@@ -82,7 +82,8 @@ struct OutputField {
 //                                      that has it. Computes the fields, and has no Check.
 //
 // So year/month/day needs only the day number for each record: the calendar split and the text
-// happen once a day. A record fails with its first failed Check, whether or not it matches.
+// happen once a day. A record fails with its first failed Check, whatever `match` says, so the
+// compiler guards the checks that a filtered record is spared.
 struct Bytecode {
   std::vector<Instruction> code;
   std::uint32_t row_begin = 0;

@@ -190,13 +190,14 @@ void Prefetcher::add(const runtime::InputColumn& input, Stretch stretch) {
   if (!is_narrow && !is_wide) return;
   const std::size_t width = is_wide ? 8 : 4;
   const std::size_t next = column.offset + input.shift + stretch.first + stretch.rows;
-  ranges_.push_back({column.values, next * width, (next + stretch.rows) * width});
+  ranges_.push_back(
+      {column.values, next * width, (next + stretch.rows) * width, stretch.rows * width / 3});
 }
 
 void Prefetcher::fetch_some() {
   constexpr std::size_t kLine = 64;
   for (Range& range : ranges_) {
-    const std::size_t end = std::min(range.end, range.next + 16 * kLine);
+    const std::size_t end = std::min(range.end, range.next + range.share);
     for (; range.next < end; range.next += kLine) prefetch(range.values, range.next);
   }
 }

@@ -29,6 +29,7 @@ class Prefetcher {
     const void* values;
     std::size_t next;
     std::size_t end;
+    std::size_t share;  // of one call
   };
 
   std::vector<Range> ranges_;

@@ -13,6 +13,7 @@ namespace {
 // Every register has an array of its own, so long programs get short vectors.
 std::size_t rows_for(const Bytecode& bytecode) {
   const std::size_t instructions = bytecode.render_begin - bytecode.row_begin;
+  if (instructions <= 16) return 1'024;
   return instructions <= 256 ? 512 : kBlockRows;
 }
 

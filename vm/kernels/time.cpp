@@ -71,15 +71,30 @@ void make_dates(const KernelArguments& k) {
   });
 }
 
-// The offsets by Zone::table(), and the lanes for which it has no answer.
-HWY_INLINE Vector<U64> table_offsets(const U64* table, Vector<U64> instants, U64& unanswered) {
+// The entries of Zone::table() for a block of instants, less `b` for ZoneInstant. On AMD's cores,
+// plain loads beat the gather instruction.
+template <Op kOp>
+HWY_INLINE void fetch_entries(const KernelArguments& k, const U64* table, std::size_t block,
+                              U64* entries) {
+  static_assert(Zone::kTableStart % (I64{1} << Zone::kStretchBits) == 0);
+  constexpr auto kFirst = static_cast<U64>(Zone::kTableStart >> Zone::kStretchBits);
+  const U64* const a = static_cast<const U64*>(k.a) + block;
+#pragma GCC unroll 16
+  for (std::size_t lane = 0; lane < kBlockRows; ++lane) {
+    const U64 instant =
+        a[lane] - (kOp == Op::ZoneInstant ? static_cast<const U64*>(k.b)[block + lane] : 0);
+    entries[lane] = table[((instant >> Zone::kStretchBits) - kFirst) % Zone::kTableSize];
+  }
+}
+
+// The offsets that the entries give, and the lanes for which they have no answer.
+HWY_INLINE Vector<U64> table_offsets(Vector<U64> entry, Vector<U64> instants, U64& unanswered) {
   const auto within = splat((U64{1} << Zone::kStretchBits) - 1);
   const auto since = hn::Sub(instants, splat(static_cast<U64>(Zone::kTableStart)));
-  const auto stretch = hn::ShiftRight<Zone::kStretchBits>(since);
-  const auto index = hn::And(stretch, splat<U64>(Zone::kTableSize - 1));
-  const auto entry = hn::GatherIndex(Lanes<U64>{}, table, as<I64>(index));
-  unanswered = bits_of(
-      Lanes<U64>{}, hn::Or(hn::Not(hn::Eq(index, stretch)), hn::Eq(entry, splat(Zone::kCrowded))));
+  const auto stretch = as<I64>(hn::ShiftRight<Zone::kStretchBits>(since));
+  const auto is_beyond =
+      hn::RebindMask(Lanes<U64>{}, hn::Gt(stretch, splat<I64>(Zone::kTableSize - 1)));
+  unanswered = bits_of(Lanes<U64>{}, hn::Or(is_beyond, hn::Eq(entry, splat(Zone::kCrowded))));
   const auto is_before = hn::Lt(as<I64>(hn::And(since, within)), as<I64>(hn::And(entry, within)));
   const auto biased = hn::IfThenElse(
       hn::RebindMask(Lanes<U64>{}, is_before),
@@ -104,13 +119,16 @@ void apply_zone(const KernelArguments& arguments) {
   }
   const U64* const table = k.zone->table().data();
   for (std::size_t block = 0; block < k.rows; block += kBlockRows) {
+    HWY_ALIGN std::array<U64, kBlockRows> entries;
+    fetch_entries<kOp>(k, table, block, entries.data());
     U64 open = 0;
+#pragma GCC unroll 4
     for (std::size_t lane = 0; lane < kBlockRows; lane += hn::Lanes(lanes)) {
       const std::size_t row = block + lane;
       auto instants = load<U64>(k.a, row);
       if constexpr (kOp == Op::ZoneInstant) instants = hn::Sub(instants, load<U64>(k.b, row));
       U64 unanswered = 0;
-      const auto offsets = table_offsets(table, instants, unanswered);
+      const auto offsets = table_offsets(load<U64>(entries.data(), lane), instants, unanswered);
       if constexpr (kOp == Op::ZoneInstant) {
         unanswered |= bits_of(lanes, hn::Not(hn::Eq(offsets, load<U64>(k.b, row))));
       }
