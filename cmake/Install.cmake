@@ -71,6 +71,17 @@ install(FILES cmake/PartitaEmbed.cmake "${PROJECT_BINARY_DIR}/partita-config.cma
   "${PROJECT_BINARY_DIR}/partita-config-version.cmake" DESTINATION "${config_folder}")
 install(FILES LICENSE TYPE DOC COMPONENT command)
 
+# The notices of the libraries that are linked in or carried along, where their packages keep them.
+foreach(package IN ITEMS libbsd0 libcctz2 libcli11-dev libedit2 libfmt-dev libhwy1 libmd0
+    libsimdjson-dev libtinfo6 libxxhash-dev libzstd1 llvm-19-dev nlohmann-json3-dev tao-pegtl-dev zlib1g)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices"
+    RENAME ${package} OPTIONAL COMPONENT command)
+endforeach()
+if(PARTITA_PYARROW_DIR)
+  file(GLOB arrow_notices "${PARTITA_PYARROW_DIR}-*.dist-info/licenses/*")
+  install(FILES ${arrow_notices} DESTINATION "${CMAKE_INSTALL_DOCDIR}/notices/arrow" COMPONENT command)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)
   set(CPACK_PACKAGE_FILE_NAME
