@@ -32,7 +32,7 @@ Events make_events(Shape shape) {
     events.emails.push_back(user + std::to_string(random() % 1'000'000) + "@example.com");
     events.cities.push_back(kCities[random() % kCities.size()]);
     if (shape == Shape::Nulls && row % 8 == 0)
-      events.validity.push_back(static_cast<std::uint8_t>(random() | random()));
+      events.validity.push_back(static_cast<std::uint8_t>(random() | random() >> 8U));
   }
   if (shape == Shape::Sorted) std::ranges::sort(events.times);
   return events;

@@ -1,10 +1,10 @@
 # The compiler settings of every target that Partita builds.
 function(partita_settings target)
   # Designated initialisers leave out fields on purpose. GCC 12 warns falsely of overlap and of
-  # uninitialised optionals inside the standard library.
+  # uninitialised optionals inside the standard library, and takes a unity build's files for headers.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized -Wno-subobject-linkage>
     $<$<BOOL:${PARTITA_WERROR}>:-Werror>)
 endfunction()
 

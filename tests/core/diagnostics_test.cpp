@@ -80,7 +80,7 @@ TEST_CASE("a bad filter is marked where it goes wrong") {
   for (const auto& [filter, mark, words] : rows) {
     INFO(filter);
     try {
-      partita::Evaluator{
+      const partita::Evaluator evaluator{
           language::build(R"([{"type": "year", "source": "ts"}])", filter, kColumns)};
       FAIL_CHECK("accepted");
     } catch (const partita::Error& error) {

@@ -97,7 +97,7 @@ TEST_CASE("offsets and nulls apply at every level of a nested column") {
         number == 70 || number == 600 || number == 1'299 || number == 13 || number == 523;
     expected.push_back(is_null ? "-" : std::to_string(number));
   }
-  CHECK(identities(std::move(outer), "r.x") == expected);
+  CHECK(identities(outer, "r.x") == expected);
 }
 
 TEST_CASE("a batch is checked against the program's schema") {

@@ -84,7 +84,7 @@ TEST_CASE("exported rows agree with their routes") {
     const auto time = static_cast<std::int64_t>(random() % (1ULL << 42U)) - (1LL << 40U);
     times.push_back(row % 11 == 5 ? INT64_MAX : time);
     texts.push_back(words[random() % words.size()]);
-    validity.push_back(static_cast<std::uint8_t>(random() | random()));
+    validity.push_back(static_cast<std::uint8_t>(random() | random() >> 8U));
   }
   Batch batch{rows};
   batch.add("t", times).add("s", texts, validity.data());

@@ -214,7 +214,7 @@ TEST_CASE("generated arithmetic and logic equal the scalar machine's") {
       bench.add({Op::Bucket, kI32, {hash}, buckets});
     }
     CAPTURE(cpu);
-    CHECK(bench.first_difference(cpu) == "");
+    CHECK_THAT(bench.first_difference(cpu), Catch::Equals(""));
   }
 }
 
@@ -242,7 +242,7 @@ TEST_CASE("generated division is floored and exact, also beside every multiple")
         }
       }
       CAPTURE(cpu);
-      CHECK(bench.first_difference(cpu) == "");
+      CHECK_THAT(bench.first_difference(cpu), Catch::Equals(""));
     }
   }
 }
@@ -254,7 +254,7 @@ TEST_CASE("generated calendar code is right for every day and month of the years
   Bench split;
   const auto next_day = [last, day = first]() mutable { return std::min(day++, last); };
   split.add({Op::SplitDate, kI32, {split.load(kI32, draw(last - first + 64, next_day))}});
-  CHECK(split.first_difference("") == "");
+  CHECK_THAT(split.first_difference(""), Catch::Equals(""));
 
   constexpr std::int64_t kMonths = 20'001 * 12;
   Random random{3};
@@ -266,7 +266,8 @@ TEST_CASE("generated calendar code is right for every day and month of the years
   const Register date =
       make.add({Op::SplitDate, kI32, {make.add({Op::MakeDate, kI32, {months, day}})}});
   for (const std::int64_t part : {0, 1, 2}) make.add({Op::DatePart, kI32, {date}, part});
-  for (const std::string& cpu : cpus_to_try()) CHECK(make.first_difference(cpu) == "");
+  for (const std::string& cpu : cpus_to_try())
+    CHECK_THAT(make.first_difference(cpu), Catch::Equals(""));
 }
 
 TEST_CASE("generated zone lookups are right around each change, and beyond the table") {
@@ -298,7 +299,7 @@ TEST_CASE("generated zone lookups are right around each change, and beyond the t
     bench.add({Op::ZoneOffset, kI64, {time}, 1});
     const std::string cpu = random.pick(cpus);
     CAPTURE(name, cpu);
-    CHECK(bench.first_difference(cpu) == "");
+    CHECK_THAT(bench.first_difference(cpu), Catch::Equals(""));
   }
 }
 

@@ -189,7 +189,7 @@ std::string name_in_width(const std::string& name, std::size_t width) {
 std::string offset_text(std::int64_t offset, char letter, std::size_t width) {
   if (letter == 'X' && offset == 0) return "Z";
   const std::int64_t minutes = std::abs(offset) / 60'000;
-  const std::string hours = (offset < 0 ? "-" : "+") + padded(minutes / 60, 2);
+  std::string hours = (offset < 0 ? "-" : "+") + padded(minutes / 60, 2);
   if (letter == 'X' && width == 1) return hours;
   return hours + (letter == 'X' && width == 3 ? ":" : "") + padded(minutes % 60, 2);
 }
