@@ -1,5 +1,6 @@
 """Modes, crashes, rival writers, transactions and damage."""
 
+import ctypes
 import json
 import os
 import pty
@@ -297,6 +298,21 @@ def test_verify_names_a_damaged_file(partita, out, damage, cause):
     damage(file)
     report = partita("verify", "out", code=1).out
     assert file.name in report and cause in report and "1 of 3 files" in report
+
+
+def test_verify_finds_records_in_the_wrong_partition(partita, out):
+    """Whole files, recorded under a strategy that no longer puts their records there."""
+    manifest = out / "_partita" / "manifest"
+    head, description, *rest, _ = manifest.read_text().splitlines()
+    description = json.loads(description)
+    description["strategy"] = json.dumps({"zone": "-01:00", "fields": json.loads(BY_DAY)})
+    body = "\n".join([head, json.dumps(description), *rest, ""]).encode()
+    xxh64 = ctypes.CDLL("libxxhash.so.0").XXH64
+    xxh64.restype = ctypes.c_uint64
+    checksum = xxh64(body, ctypes.c_size_t(len(body)), ctypes.c_uint64(0))
+    manifest.write_bytes(body + f"end\t{checksum:x}\n".encode())
+    report = partita("verify", "out", code=1).out
+    assert "belongs" in report and "3 of 3 files" in report
 
 
 def test_verify_reads_provided_values_from_the_path(partita):
