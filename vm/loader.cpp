@@ -49,8 +49,10 @@ bool load_offset_texts(const Column& column, std::size_t start, std::size_t rows
   const auto* offsets = aligned_values<Offset>(column, start);
   if (offsets == nullptr) return false;
   const auto* characters = static_cast<const char*>(column.buffers[0]);
+  std::size_t done = 0;
+  if constexpr (sizeof(Offset) == 4) done = load_views(offsets, characters, rows, out);
 #pragma GCC unroll 4
-  for (std::size_t row = 0; row < rows; ++row) {
+  for (std::size_t row = done; row < rows; ++row) {
     out[row] = {characters + offsets[row],
                 static_cast<std::size_t>(offsets[row + 1] - offsets[row])};
   }

@@ -249,6 +249,21 @@ TEST_CASE("text kernels are right at every length, and read no byte outside the 
   });
 }
 
+TEST_CASE("Arrow's offsets become views") {
+  const std::string characters(100, 'x');
+  const std::vector<std::int32_t> offsets{3, 3, 4, 9, 20, 21, 40, 41, 41, 50, 99, 100};
+  on_each_target([&] {
+    std::vector<std::string_view> views(offsets.size() - 1);
+    const std::size_t done =
+        load_views(offsets.data(), characters.data(), views.size(), views.data());
+    CHECK((done >= 8 && done <= views.size()));
+    for (std::size_t row = 0; row < done; ++row) {
+      CHECK(views[row].data() - characters.data() == offsets[row]);
+      CHECK(std::ssize(views[row]) == offsets[row + 1] - offsets[row]);
+    }
+  });
+}
+
 TEST_CASE("routing kernels place a key by its window") {
   const std::int64_t low =
       GENERATE(as<std::int64_t>{}, -3, INT32_MIN, INT32_MAX - 9, (1LL << 32) - 4, INT64_MAX - 9);

@@ -62,6 +62,10 @@ struct KernelRequest {
   return nullptr;
 }
 
+// Views of Arrow strings, for as many of the rows as fill whole vectors. Gives that number.
+[[nodiscard]] std::size_t load_views(const std::int32_t* offsets, const char* characters,
+                                     std::size_t rows, std::string_view* out);
+
 // A key's share of a slot in KeyIndex's table: nothing if it is null, (value - low + 1) * stride if
 // it is in the window, else kOutside.
 struct KeyWindow {

@@ -1,11 +1,39 @@
-// Text against a constant. Whether lengths match is as good as random, so nothing branches on it.
-#include <bit>
+// Text as pointers and lengths. Whether lengths match is as good as random, so nothing branches on
+// it.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "vm/kernels/text.cpp"
+#include <hwy/foreach_target.h>
+
+#include <array>
 #include <cstring>
 
-#include "vm/kernels/kernels.hpp"
+#include "vm/kernels/lanes-inl.hpp"
 
-namespace partita::vm {
+HWY_BEFORE_NAMESPACE();
+namespace partita::vm::HWY_NAMESPACE {
 namespace {
+
+// The order of a view's two words differs between standard libraries. This folds to a constant.
+HWY_INLINE bool has_length_first() {
+  return std::bit_cast<std::array<U64, 2>>(std::string_view{"", 0})[0] == 0;
+}
+
+std::size_t views_of_offsets(const I32* offsets, const char* characters, std::size_t rows,
+                             std::string_view* out) {
+  const Lanes<I64> lanes;
+  const hn::Rebind<I32, Lanes<I64>> narrow;
+  const auto base = splat(reinterpret_cast<I64>(characters));
+  std::size_t row = 0;
+#pragma GCC unroll 2
+  for (; row + hn::Lanes(lanes) <= rows; row += hn::Lanes(lanes)) {
+    const auto begin = hn::PromoteTo(lanes, hn::LoadU(narrow, offsets + row));
+    const auto length = hn::Sub(hn::PromoteTo(lanes, hn::LoadU(narrow, offsets + row + 1)), begin);
+    const auto data = hn::Add(base, begin);
+    hn::StoreInterleaved2(has_length_first() ? length : data, has_length_first() ? data : length,
+                          lanes, reinterpret_cast<I64*>(out + row));
+  }
+  return row;
+}
 
 template <typename Word>
 Word word_of(const char* bytes) {
@@ -30,12 +58,21 @@ std::uint64_t same_ends(const std::string_view* texts, std::uint64_t candidates,
   return bits;
 }
 
-std::uint64_t equal_in_block(const std::string_view* texts, std::string_view wanted) {
-  std::uint64_t bits = 0;
-#pragma GCC unroll 64
-  for (int row = kBlockRows - 1; row >= 0; --row) {
-    bits = 2 * bits + (texts[row].size() == wanted.size() ? 1 : 0);
+U64 same_length(const std::string_view* texts, std::size_t length) {
+  const Lanes<U64> lanes;
+  U64 bits = 0;
+#pragma GCC unroll 16
+  for (std::size_t lane = 0; lane < kBlockRows; lane += hn::Lanes(lanes)) {
+    Vector<U64> first;
+    Vector<U64> second;
+    hn::LoadInterleaved2(lanes, reinterpret_cast<const U64*>(texts + lane), first, second);
+    bits |= bits_of(lanes, hn::Eq(has_length_first() ? first : second, splat<U64>(length))) << lane;
   }
+  return bits;
+}
+
+std::uint64_t equal_in_block(const std::string_view* texts, std::string_view wanted) {
+  std::uint64_t bits = same_length(texts, wanted.size());
   if (wanted.empty()) return bits;
   if (wanted.size() < 2) return same_ends<std::uint8_t>(texts, bits, wanted);
   if (wanted.size() < 4) return same_ends<std::uint16_t>(texts, bits, wanted);
@@ -60,12 +97,30 @@ void equal_constant(const KernelArguments& k) {
   }
 }
 
-}  // namespace
-
-Kernel text_kernel(const KernelRequest& request) {
+Kernel choose_text(const KernelRequest& request) {
   if (request.instruction.op != Op::Equal || request.operand != RegisterType::Text) return nullptr;
   if (request.b_is_uniform) return equal_constant<false>;
   return request.a_is_uniform ? equal_constant<true> : nullptr;
 }
 
+}  // namespace
+}  // namespace partita::vm::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace partita::vm {
+
+HWY_EXPORT(choose_text);
+HWY_EXPORT(views_of_offsets);
+
+Kernel text_kernel(const KernelRequest& request) {
+  return HWY_DYNAMIC_DISPATCH(choose_text)(request);
+}
+
+std::size_t load_views(const std::int32_t* offsets, const char* characters, std::size_t rows,
+                       std::string_view* out) {
+  return HWY_DYNAMIC_DISPATCH(views_of_offsets)(offsets, characters, rows, out);
+}
+
 }  // namespace partita::vm
+#endif
