@@ -8,7 +8,7 @@ namespace {
 class FilesCommand final : public Command {
  public:
   [[nodiscard]] About about() const override {
-    return {"files", "List the data files that can match a filter",
+    return {"files", "list the data files that can match a filter",
             "partita files events -f 'ts >= 2024-02-29 and email = a@example.com' --explain\n"
             "partita files spark-output -f 'ds = ${yyyyMMdd}'"};
   }

@@ -10,7 +10,7 @@ namespace {
 class ReadCommand final : public Command {
  public:
   [[nodiscard]] About about() const override {
-    return {"read", "Print the records that match a filter",
+    return {"read", "print the records that match a filter",
             "partita read events -f 'ts = 2024-02-29 and email = a@example.com'\n"
             "partita read events -f 'month = 2' --columns ts,city --format csv"};
   }

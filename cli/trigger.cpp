@@ -13,7 +13,7 @@ namespace {
 class TriggerCommand final : public Command {
  public:
   [[nodiscard]] About about() const override {
-    return {"trigger", "Print the partitions for which a rule fires",
+    return {"trigger", "print the partitions for which a rule fires",
             R"(partita trigger '{"filter": "ds=$[yyyyMM-1M]", "when": {"day": [15]}}')"
             "\npartita trigger rule.json --calendar days.json --preview 2024-01-01..2024-12-31"
             "\npartita trigger rule.json --partition ds=20220403 --execution-time 2022-05-03"};

@@ -78,7 +78,7 @@ std::shared_ptr<vm::Accelerator> patient_accelerator(
 }
 
 // Waiting this long before compiling is never worse than twice the best choice in hindsight.
-// The figures come from the measurements in docs/engines.md.
+// The figures were fitted to compile times and row times on an AMD Zen 5.
 std::uint64_t break_even_rows(const Schedule& schedule) {
   constexpr double kLoadNanos = 9e6;
   constexpr double kCompileNanosPerCost = 45e3;

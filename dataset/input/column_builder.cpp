@@ -243,7 +243,11 @@ Fault misfit(const Column& column, std::string_view text, const Shape& shape) {
   Fault fault{subject + " has the type " + column.type().name() + ", which cannot hold " + value};
   if (column.is_source && found.is_nested()) return fault;  // no declaration would help
   if (!column.is_time || is_time_kind(wanted.kind)) {
-    fault.hint = "if the value is right, " + give;
+    const bool is_fixed = column.basis == Basis::Stored;
+    fault.hint =
+        (is_fixed ? "a dataset's types are fixed; if the value is right, write a new one and "
+                  : "if the value is right, ") +
+        give;
   } else if (const std::string hint = pattern_hint(text); !hint.empty()) {
     fault.hint = "if all its times are written so, " + hint;
   }
