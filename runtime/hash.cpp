@@ -26,11 +26,25 @@ constexpr std::uint32_t java_steps(std::uint32_t hash, std::uint64_t bytes) {
          static_cast<std::uint32_t>(fours >> 32U);
 }
 
+// Most scripts take two or three bytes, which are worth decoding in line.
+CodePoint next_character(std::string_view text) {
+  const auto byte = [text](std::size_t at) -> char32_t {
+    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
+  };
+  const char32_t lead = byte(0);
+  const char32_t second = byte(1) ^ 0x80U;
+  const char32_t third = byte(2) ^ 0x80U;
+  if (lead >= 0xC2 && lead < 0xE0 && second < 0x40) return {(lead & 0x1FU) << 6U | second, 2};
+  if (lead > 0xE0 && lead < 0xED && (second | third) < 0x40)
+    return {(lead & 0xFU) << 12U | second << 6U | third, 3};
+  return first_code_point(text);
+}
+
 std::uint32_t hash_utf16(std::string_view text) {
   std::uint32_t hash = 0;
   while (!text.empty()) {
     if (static_cast<signed char>(text[0]) < 0) {
-      const CodePoint point = first_code_point(text);
+      const CodePoint point = next_character(text);
       const auto value = static_cast<std::int32_t>(point.value);
       hash = value < 0x10000
                  ? java_step(hash, value)
