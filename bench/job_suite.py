@@ -9,7 +9,18 @@ from pathlib import Path
 import duckdb
 from data import event_file
 from job_peers import PEERS
-from measure import HERE, Outcome, Samples, Setup, clear, megabytes, require_agreement, table, timed
+from measure import (
+    HERE,
+    Outcome,
+    Samples,
+    Setup,
+    clear,
+    megabytes,
+    require_agreement,
+    table,
+    timed,
+    warm,
+)
 
 ROWS = 5_000_000
 THREADS = len(os.sched_getaffinity(0))
@@ -61,6 +72,7 @@ def jobs(setup: Setup) -> tuple[str, list[Outcome]]:
         for turn in range(setup.turns):
             for engine in engines:
                 out = clear(setup.data / "out")
+                warm(source)
                 if engine == "Partita":
                     words = [setup.partita, "write", "-s", by_day_and_bucket(4), "-o", out, source]
                     timed(
@@ -92,6 +104,5 @@ def jobs(setup: Setup) -> tuple[str, list[Outcome]]:
         lines.append(
             [title, *cells, f"{sizes['Partita'] / sizes[best]:.0%}", *outcomes[-1].cells()]
         )
-        print(*lines[-1], sep=" | ", file=sys.stderr)
     clear(setup.data / "out")
     return table(["time, peak memory", *engines, "output size", "lead", "target"], lines), outcomes

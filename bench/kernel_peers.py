@@ -160,6 +160,7 @@ def arrow_work(table: Path) -> dict[str, Work]:
 
 
 def gandiva_work(table: Path) -> dict[str, Work]:
+    os.environ["GLOG_minloglevel"] = "1"  # noqa: SIM112
     import pyarrow as pa
     import pyarrow.compute as pc
     import pyarrow.parquet as pq

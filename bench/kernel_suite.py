@@ -116,12 +116,13 @@ def shapes(setup: Setup) -> tuple[str, list[Outcome]]:
         lines.append(
             [title, *(figure(results[key].median) if key in results else "" for key in keys)]
         )
+    ids = results["ymd_utc/vm/ids/random"]
     whole, floor = results["ymd_utc/vm/whole_columns/random"], results["copy_floor/random"]
     return (
         table(["VM, ns a row", "ids alone", *names], lines)
-        + f"\n\nYear, month and day into three whole columns: {whole.text()} ns a row, "
-        f"{figure(whole.median / floor.median)}x the floor of {floor.text()} ns "
-        "(target: within 2x)."
+        + f"\n\nAgainst a floor of {floor.text()} ns (target: within 2x), year/month/day takes "
+        f"{figure(ids.median / floor.median)}x as partition ids, and "
+        f"{figure(whole.median / floor.median)}x when copied out into three whole columns."
     ), []
 
 

@@ -85,6 +85,13 @@ def clear(folder: Path) -> Path:
     return folder
 
 
+def warm(file: Path) -> None:
+    """Brings an input into the page cache, so that no engine reads it from disk for the others."""
+    with file.open("rb", buffering=0) as data:
+        while data.read(1 << 20):
+            pass
+
+
 def require_agreement(what: str, results: dict[str, object]) -> None:
     if len(set(map(repr, results.values()))) > 1:
         raise SystemExit(f"the outputs of {what} disagree: {results}")

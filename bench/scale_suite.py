@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -18,20 +19,24 @@ from measure import (
     require_agreement,
     table,
     timed,
+    warm,
 )
 
 SORT_ROWS = 16_500_000  # ten times 256 MB, as JSON Lines
 SORT_MEMORY = 256_000_000
 
 
-def write(setup: Setup, source: Path, strategy: str, *flags: str) -> Samples:
+def timed_write(setup: Setup, source: Path, strategy: str, *flags: str, turns: int = 1) -> Samples:
     samples = Samples()
-    out = clear(setup.data / "out")
-    timed([setup.partita, "write", "-s", strategy, "-o", out, source, *flags], samples)
+    for _ in range(turns):
+        out = clear(setup.data / "out")
+        warm(source)
+        timed([setup.partita, "write", "-s", strategy, "-o", out, source, *flags], samples)
     return samples
 
 
 def growth(setup: Setup) -> tuple[str, list[Outcome]]:
+    write = partial(timed_write, turns=setup.turns)
     rows, sort_rows = ROWS // setup.shrink, SORT_ROWS // setup.shrink
     daily = by_day_and_bucket(4)
     full = event_file(setup.data, rows, "jsonl")
@@ -53,7 +58,7 @@ def growth(setup: Setup) -> tuple[str, list[Outcome]]:
     ratio = sorts[1].median / sorts[0].median
     holds = ratio <= 13 and sorts[1].peak_bytes < SORT_MEMORY
     return (
-        table(["JSON Lines to Parquet, one run", "time", "peak memory"], lines)
+        table(["JSON Lines to Parquet", "time", "peak memory"], lines)
         + f"\n\nThe sort takes {figure(ratio)}x the time for 10x the input (target: at most 13x, "
         f"within the memory limit; {'met' if holds else '**missed**'})."
     ), []
@@ -86,7 +91,9 @@ def pruning(setup: Setup) -> tuple[str, list[Outcome]]:
         return [str(row[0]) for row in duckdb.execute(query, [pattern, *parameters]).fetchall()]
 
     days = 1_000 // setup.shrink
-    write(setup, event_file(setup.data, 1_500 * days, "parquet", days), by_day_and_bucket(100))
+    timed_write(
+        setup, event_file(setup.data, 1_500 * days, "parquet", days), by_day_and_bucket(100)
+    )
     files = race(
         setup,
         f"`files`: one day of {100 * days:,} partitions",
@@ -95,7 +102,7 @@ def pruning(setup: Setup) -> tuple[str, list[Outcome]]:
         str,
     )
 
-    write(
+    timed_write(
         setup,
         event_file(setup.data, ROWS // setup.shrink, "parquet", 366 // setup.shrink),
         by_day_and_bucket(16),

@@ -66,8 +66,10 @@ template <typename Entry>
 class ValuesById {
  public:
   const Entry* update(const Evaluator& evaluator, const Routed& routed) {
-    for (std::size_t row = 0; entries_.size() < evaluator.partition_count(); ++row) {
-      if (routed.ids()[row] == entries_.size()) entries_.emplace_back(routed.route(row));
+    const auto ids = routed.ids();
+    for (auto at = ids.begin(); entries_.size() < evaluator.partition_count();) {
+      at = std::find(at, ids.end(), static_cast<PartitionId>(entries_.size()));
+      entries_.emplace_back(routed.route(static_cast<std::size_t>(at - ids.begin())));
     }
     return entries_.data();
   }
