@@ -39,7 +39,7 @@ def draw_chart(outcomes: list[Outcome]) -> None:
 def publish(suite: str, text: str, outcomes: list[Outcome], kept: Path) -> None:
     """Replaces the suite's table in the docs, and redraws the chart from every suite run so far."""
     marked = re.compile(f"(?<=<!-- {suite} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    PAGE.write_text(marked.sub(lambda _: text + "\n", PAGE.read_text("utf-8")), "utf-8")
+    PAGE.write_text(marked.sub(lambda _: text + "\n", PAGE.read_text("utf-8"), count=1), "utf-8")
     (kept / f"{suite}.json").write_text(json.dumps(list(map(asdict, outcomes))))
     files = [kept / f"{name}.json" for name in SUITES if (kept / f"{name}.json").exists()]
     if charted := [Outcome(**each) for file in files for each in json.loads(file.read_text())]:
