@@ -12,7 +12,6 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_resolve_command());
   commands.push_back(make_files_command());
   commands.push_back(make_read_command());
-  commands.push_back(make_read_listed_command());
   commands.push_back(make_trigger_command());
   commands.push_back(make_compile_command());
   commands.push_back(make_explain_command());

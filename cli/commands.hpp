@@ -16,7 +16,6 @@ namespace partita::cli {
 [[nodiscard]] std::unique_ptr<Command> make_resolve_command();
 [[nodiscard]] std::unique_ptr<Command> make_files_command();
 [[nodiscard]] std::unique_ptr<Command> make_read_command();
-[[nodiscard]] std::unique_ptr<Command> make_read_listed_command();
 [[nodiscard]] std::unique_ptr<Command> make_trigger_command();
 [[nodiscard]] std::unique_ptr<Command> make_compile_command();
 [[nodiscard]] std::unique_ptr<Command> make_explain_command();

@@ -1,3 +1,4 @@
+#include <iostream>
 #include <sstream>
 
 #include "cli/commands.hpp"
@@ -6,6 +7,12 @@
 
 namespace partita::cli {
 namespace {
+
+std::vector<std::string> listed_files() {
+  std::vector<std::string> paths;
+  for (std::string path; std::getline(std::cin, path, '\0');) paths.push_back(path);
+  return paths;
+}
 
 class ReadCommand final : public Command {
  public:
@@ -20,6 +27,9 @@ class ReadCommand final : public Command {
     const auto take = [this](const std::string& names) { add_columns(names); };
     flags.add("--columns", "A,B", take, "only these, in this order; dots reach into records")
         .is_repeatable = true;
+    flags.list("--column", "NAME", columns_, "one of them, whose name may hold commas or spaces");
+    flags.toggle("--listed", is_listed_,
+                 "only the files on standard input, as `files --null` prints them");
     flags.choice("--format", {"jsonl", "csv", "tsv", "parquet", "arrow"}, format_,
                  "default: jsonl");
     engine_.declare(flags);
@@ -31,8 +41,9 @@ class ReadCommand final : public Command {
       throw Error{ErrorCode::Usage, format_ + " is not for a terminal",
                   "send it to a file: > out." + format_};
     }
-    const Scan scan = scan_.scan(
+    Scan scan = scan_.scan(
         console, {.columns = columns_, .engine = engine_.chosen(), .threads = engine_.threads});
+    if (is_listed_) scan.keep_only(listed_files());
     scan.read(format_, [&](std::string_view bytes) { console.out.print(bytes); });
     return Exit::Done;
   }
@@ -51,6 +62,7 @@ class ReadCommand final : public Command {
   EngineFlags engine_;
   std::vector<std::string> columns_;
   std::string format_ = "jsonl";
+  bool is_listed_ = false;
 };
 
 }  // namespace

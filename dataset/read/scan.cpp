@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "dataset/output/arrow_status.hpp"
@@ -80,6 +81,24 @@ Scan::~Scan() = default;
 std::span<const ScannedFile> Scan::files() const noexcept { return impl_->files; }
 const ScanReport& Scan::report() const noexcept { return impl_->report; }
 std::span<const Diagnostic> Scan::warnings() const noexcept { return impl_->warnings; }
+
+void Scan::keep_only(std::span<const std::string> paths) {
+  std::set<std::string_view> unmet{paths.begin(), paths.end()};
+  std::vector<ScannedFile> files;
+  std::vector<const dataset::DataFile*> recorded;
+  for (std::size_t i = 0; i < impl_->files.size(); ++i) {
+    if (unmet.erase(impl_->files[i].path) == 0) continue;
+    files.push_back(impl_->files[i]);
+    if (impl_->snapshot) recorded.push_back(impl_->recorded[i]);
+  }
+  if (!unmet.empty()) {
+    throw Error{ErrorCode::Conflict,
+                runtime::in_quotes(*unmet.begin()) + " is not among the files that can match",
+                "a write may have replaced it since it was listed: start the read again"};
+  }
+  impl_->files = std::move(files);
+  impl_->recorded = std::move(recorded);
+}
 
 void Scan::read(const std::function<void(ArrowSchema& schema, ArrowArray& batch)>& take) const {
   bool has_given = false;

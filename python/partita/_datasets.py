@@ -149,7 +149,7 @@ def _flag_words(name: str, value: Any, folder: Path) -> list[str]:
         name, texts = "set", [f"{field}={value_text(field, v)}" for field, v in value.items()]
     elif name == "plugins":
         name, texts = "plugin", plugin_files(value)
-    elif name in ("key", "columns"):
+    elif name in ("key", "column"):
         texts = listed(value)
     elif name in ("strategy", "schema"):
         texts = [os.fspath(_file_holding(value, folder / name))]

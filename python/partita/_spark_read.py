@@ -14,6 +14,7 @@ from partita import _command
 from partita._datasets import flags, pruned_files
 
 _TASK_BYTES = 128 << 20
+_READ_LISTED = ("read", "--listed", "--format=arrow")
 _FILE_MAGIC_BYTES = 8  # an Arrow file is these, a stream, and an index
 
 # Spark has no unsigned types, and a dataset's other files may hold wider values than its first.
@@ -30,7 +31,7 @@ def read(
     spark: SparkSession, folder: str, scan: Mapping[str, Any], columns: str | Sequence[str] | None
 ) -> DataFrame:
     files = pruned_files(folder, scan)
-    options = {**scan, "columns": columns, "threads": 1}
+    options = {**scan, "column": columns, "threads": 1}
     with _reading(folder, options, files[:1]) as reader:
         fields = [field.with_type(_spark_form(field.type)) for field in reader.schema]
     spark_schema = from_arrow_schema(pa.schema(fields), prefer_timestamp_ntz=True)
@@ -69,7 +70,7 @@ def _reading(
     with (
         flags(options) as words,
         _command.file_of(listing) as stdin,
-        _command.running(["read-listed", *words, "--", folder], stdin, subprocess.PIPE) as process,
+        _command.running([*_READ_LISTED, *words, "--", folder], stdin, subprocess.PIPE) as process,
     ):
         assert process.stdout is not None
         try:

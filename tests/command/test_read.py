@@ -279,3 +279,20 @@ def test_errors(partita, write, tmp_path):
 def test_a_dataset_without_records(write, read):
     write(DAYS, [])
     assert read("ts > 2024-01-01") == []
+
+
+def test_workers_share_a_read_by_listing_files(partita, write):
+    records = [{"key": key, "a, b": key * 2} for key in range(40)]
+    write([BY_KEY], records)
+    files = partita("files", "d", "--null").out.split("\0")[:-1]
+    shares = [
+        partita("read", "d", "--listed", "--column", "a, b", stdin="\0".join(share)).out
+        for share in (files[:3], files[3:], [])
+    ]
+    assert shares[0] and shares[1] and not shares[2]
+    found = sorted(json.loads(line)["a, b"] for line in "".join(shares).splitlines())
+    assert found == list(range(0, 80, 2))
+
+    write([BY_KEY], records, "--mode", "replace")
+    stale = partita("read", "d", "--listed", stdin=files[0], code=4)
+    assert not stale.out and "start the read again" in stale.err

@@ -75,6 +75,10 @@ class Scan {
   [[nodiscard]] const ScanReport& report() const noexcept;
   [[nodiscard]] std::span<const Diagnostic> warnings() const noexcept;
 
+  // Narrows files() to these, so that several workers can share a read. Throws Error (Conflict) for
+  // a path that is not among them, as when a write has replaced it since it was listed.
+  void keep_only(std::span<const std::string> paths);
+
   // Both reads give the matching records in the order of files(), and call `take` from one thread
   // at a time. An exception from it ends the read.
 
