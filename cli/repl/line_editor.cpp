@@ -2,6 +2,7 @@
 
 #include <histedit.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -37,6 +38,14 @@ bool is_pasting() {
   return ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
 }
 
+// A signal just before libedit waits for a key would be missed. Leaving raw mode undoes this.
+void make_ctrl_c_a_key() {
+  termios modes{};
+  if (tcgetattr(STDIN_FILENO, &modes) != 0) return;
+  modes.c_cc[VINTR] = _POSIX_VDISABLE;
+  tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+}
+
 std::string shared_start(std::span<const std::string> words) {
   std::string start = words.front();
   for (const auto& word : words) start.erase(std::ranges::mismatch(start, word).in1, start.end());
@@ -68,6 +77,11 @@ struct LineEditor::Impl {
 
   static const char* prompt(EditLine* editor) {
     return of(editor).continues_entry ? "    ...> " : "partita> ";
+  }
+
+  static unsigned char on_ctrl_c(EditLine* /*editor*/, int /*key*/) {
+    interrupted = true;
+    return CC_EOF;
   }
 
   static unsigned char on_tab(EditLine* editor, int /*key*/) {
@@ -106,7 +120,7 @@ struct LineEditor::Impl {
 LineEditor::LineEditor(Stream& out, Completer complete) {
   // Everything that Partita reads is UTF-8, whatever the environment says.
   std::setlocale(LC_CTYPE, "C.UTF-8");
-  // Without SA_RESTART, so that Ctrl-C ends a wait for keys.
+  // Without SA_RESTART, so that the signal ends a wait for input.
   struct sigaction action{};
   action.sa_handler = note_interrupt;
   sigaction(SIGINT, &action, nullptr);
@@ -125,6 +139,8 @@ LineEditor::LineEditor(Stream& out, Completer complete) {
   el_set(editor, EL_HIST, history, impl_->entries.get());
   el_set(editor, EL_ADDFN, "complete", "Complete the word", Impl::on_tab);
   el_set(editor, EL_BIND, "^I", "complete", nullptr);
+  el_set(editor, EL_ADDFN, "cancel", "Drop the line", Impl::on_ctrl_c);
+  el_set(editor, EL_BIND, "^C", "cancel", nullptr);
   el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
   el_set(editor, EL_BIND, "\\e[3~", "ed-delete-next-char", nullptr);
@@ -135,9 +151,10 @@ LineEditor::~LineEditor() = default;
 
 TypedLine LineEditor::read(bool continues_entry) {
   impl_->continues_entry = continues_entry;
-  interrupted = false;
   // Raw mode first: keys typed at a prompt shown in cooked mode would lose their meaning.
   el_set(impl_->editor.get(), EL_PREP_TERM, 1);
+  make_ctrl_c_a_key();
+  interrupted = false;
   int length = 0;
   const char* text = el_gets(impl_->editor.get(), &length);
   const bool was_interrupted = interrupted.exchange(false);

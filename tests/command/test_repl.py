@@ -272,6 +272,21 @@ def test_errors_and_ctrl_c_never_end_it(terminal):
     terminal.enter("${yyyy}", "2024")
 
 
+def test_ctrl_c_drops_the_line_however_soon_it_follows_a_key(terminal):
+    for _ in range(200):
+        terminal.type("x", "x")
+        terminal.type("\x03", "partita> ")
+    terminal.type("typed ahead\x03${yyyy}\r", "typed ahead", "partita> ", "2024", "partita> ")
+
+
+def test_ctrl_c_is_a_signal_again_once_it_ends(binary, tmp_path):
+    later = Terminal(binary, tmp_path)
+    later.type("\x04")
+    assert later.process.wait(30) == 0
+    assert termios.tcgetattr(later.keys)[6][termios.VINTR] == b"\x03"
+    os.close(later.keys)
+
+
 def test_a_paste_with_tabs(terminal):
     terminal.type(STRATEGY.replace("  ", "\t").replace("\n", "\r") + "\r", "in UTC", "partita> ")
     terminal.enter('{"ts": 0, "city": "\\u009b2J"}', "year=1970/city_copy=\\x")
