@@ -15,7 +15,7 @@ namespace {
 
 // The order of a view's two words differs between standard libraries. This folds to a constant.
 HWY_INLINE bool has_length_first() {
-  return std::bit_cast<std::array<U64, 2>>(std::string_view{"", 0})[0] == 0;
+  return std::bit_cast<std::array<U64, 2>>(std::string_view{"x"})[0] == 1;
 }
 
 std::size_t views_of_offsets(const I32* offsets, const char* characters, std::size_t rows,
