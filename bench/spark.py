@@ -82,7 +82,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--days", type=int, default=90)
-    parser.add_argument("--turns", type=int, default=1)
+    parser.add_argument("--turns", type=int, default=3)
     parser.add_argument("--data", type=Path, default=HERE.parent / "build" / "bench-data")
     arguments = parser.parse_args()
     data = arguments.data.resolve()
