@@ -15,7 +15,7 @@ namespace partita::dataset::writer {
 class ByteBuffer {
  public:
   // The new bytes at the end.
-  char* extend(std::size_t count) {
+  [[gnu::always_inline]] char* extend(std::size_t count) {
     if (capacity_ - size_ < count) grow(count);
     size_ += count;
     return data_.get() + size_ - count;

@@ -23,6 +23,8 @@ namespace {
 
 // What the footer says of one column of one row group, with short statistics.
 constexpr std::size_t kFooterBytesForChunk = 110;
+// A page is copied twice before it is compressed, and at this size stays in the cache.
+constexpr std::int64_t kPageBytes = 128 << 10;
 
 class CallbackStream final : public arrow::io::OutputStream {
  public:
@@ -130,7 +132,8 @@ struct ParquetEncoder::Impl {
     parquet::WriterProperties::Builder builder;
     builder.memory_pool(arrow::system_memory_pool())
         ->compression(codec)
-        ->write_batch_size(4096)
+        ->data_pagesize(kPageBytes)
+        ->write_batch_size(1024)
         ->disable_write_page_index()
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
         ->set_sorting_columns(sorting);

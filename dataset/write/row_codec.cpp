@@ -114,6 +114,12 @@ class RowPacker::Column {
 
   void pack_all(std::span<const std::uint32_t> rows, char** cursors) const {
     shape_.dispatch([&](auto form) {
+      // The rows are scattered, and a mispredicted length would keep the next one from loading.
+      for (std::size_t i = 0; form() == Form::Bytes && i < rows.size(); ++i) {
+        const auto [begin, end] = bounds<Form::Bytes>(offset_ + rows[i]);
+        __builtin_prefetch(text_ + begin);
+        __builtin_prefetch(text_ + end);
+      }
       for (std::size_t i = 0; i < rows.size(); ++i) {
         cursors[i] = pack_as<form()>(offset_ + rows[i], cursors[i]);
       }
@@ -152,7 +158,7 @@ class RowPacker::Column {
   }
 
   template <Form kForm>
-  char* pack_as(std::size_t index, char* out) const {
+  [[gnu::always_inline]] char* pack_as(std::size_t index, char* out) const {
     if (kForm == Form::Nothing) return out;
     const bool has_value = is_valid(index);
     *out++ = static_cast<char>(has_value);
@@ -167,7 +173,7 @@ class RowPacker::Column {
     if (kForm == Form::Bytes) {
       out[-1] = static_cast<char>(std::min<std::size_t>(count + 1, kLongText));
       if (count + 1 >= kLongText) out = store(count, out);
-      return static_cast<char*>(std::memcpy(out, text_ + begin, count)) + count;
+      return store_bytes({text_ + begin, count}, out);
     }
     if (kForm == Form::List) out = store(count, out);
     for (const auto& child : children_) {
@@ -250,7 +256,7 @@ class RowUnpacker::Column {
   }
 
   template <Form kForm>
-  const char* unpack_as(const char* in) {
+  [[gnu::always_inline]] const char* unpack_as(const char* in) {
     const auto row = length_++;
     if (kForm == Form::Nothing) return in;
     const std::size_t tag = static_cast<unsigned char>(*in++);
@@ -269,7 +275,7 @@ class RowUnpacker::Column {
       count = load<std::uint32_t>(std::exchange(in, in + 4));
     }
     if (kForm == Form::Bytes) {
-      text_.append({in, count});
+      store_bytes({in, count}, text_.extend(count));
       end_value(text_.size());
       return in + count;
     }
