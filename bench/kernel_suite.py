@@ -88,7 +88,7 @@ def kernels(setup: Setup) -> tuple[str, list[Outcome]]:
     return table(["ns a row", *engines, "of the floor", "lead", "target"], lines), outcomes
 
 
-def microbenchmarks(setup: Setup, pattern: str, repetitions: int) -> dict[str, Samples]:
+def microbenchmarks(setup: Setup, pattern: str, turns: int) -> dict[str, Samples]:
     """Google Benchmark's nanoseconds, for each row where a benchmark counts rows."""
     words = [
         "env",
@@ -97,11 +97,11 @@ def microbenchmarks(setup: Setup, pattern: str, repetitions: int) -> dict[str, S
         f"--benchmark_filter={pattern}",
         "--benchmark_format=json",
         f"--benchmark_min_time={0.1 / setup.shrink}",
-        f"--benchmark_repetitions={repetitions}",
     ]
     results: dict[str, Samples] = defaultdict(Samples)
-    for run in json.loads(subprocess.check_output(words))["benchmarks"]:
-        if run["run_type"] == "iteration":
+    # Its own repetitions run back to back, so a busy moment would fall on one benchmark alone.
+    for _ in range(turns):
+        for run in json.loads(subprocess.check_output(words))["benchmarks"]:
             nanoseconds = run["per_row"] * 1e9 if "per_row" in run else run["real_time"]
             results[run["name"]].values.append(nanoseconds)
     return results
