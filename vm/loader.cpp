@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/calendar.hpp"
+#include "runtime/prefetch.hpp"
 #include "vm/divider.hpp"
 #include "vm/kernels/kernels.hpp"
 #include "vm/lane.hpp"
@@ -197,10 +198,11 @@ void Prefetcher::add(const runtime::InputColumn& input, Stretch stretch) {
 }
 
 void Prefetcher::fetch_some() {
-  constexpr std::size_t kLine = 64;
   for (Range& range : ranges_) {
     const std::size_t end = std::min(range.end, range.next + range.share);
-    for (; range.next < end; range.next += kLine) prefetch(range.values, range.next);
+    for (; range.next < end; range.next += runtime::kCacheLineBytes) {
+      runtime::prefetch(range.values, range.next);
+    }
   }
 }
 

@@ -9,51 +9,12 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
+#include "dataset/write/raw_bytes.hpp"
+#include "runtime/prefetch.hpp"
+
 namespace partita::dataset::writer {
-
-template <typename T>
-T load(const char* at) {
-  T value;
-  std::memcpy(&value, at, sizeof value);
-  return value;
-}
-
-template <typename T>
-char* store(T value, char* at) {
-  std::memcpy(at, &value, sizeof value);
-  return at + sizeof value;
-}
-
-// From kWidth to twice as many bytes, as two moves that overlap.
-template <std::size_t kWidth>
-void store_both_ends(std::string_view bytes, char* at) {
-  const auto last = bytes.size() - kWidth;
-  std::memcpy(at, bytes.data(), kWidth);
-  std::memcpy(at + last, bytes.data() + last, kWidth);
-}
-
-// Most values are so short that calling memcpy costs more than the copy.
-[[gnu::always_inline]] inline char* store_bytes(std::string_view bytes, char* at) {
-  const auto size = bytes.size();
-  if (size > 64 || size < 4) {
-    if (size > 0) std::memcpy(at, bytes.data(), size);
-  } else if (size >= 16) {
-    size >= 32 ? store_both_ends<32>(bytes, at) : store_both_ends<16>(bytes, at);
-  } else {
-    size >= 8 ? store_both_ends<8>(bytes, at) : store_both_ends<4>(bytes, at);
-  }
-  return at + size;
-}
-
-// Asks the cache for the lines from `begin` to `end` bytes after `at`, which need not exist.
-inline void prefetch(const char* at, std::size_t begin, std::size_t end) {
-  for (; begin < end; begin += 64) {
-    __builtin_prefetch(reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(at) + begin));
-  }
-}
 
 // Each frame tells where the next starts, so a walk over them waits for every load unless it asks
 // this far ahead.
@@ -81,7 +42,7 @@ template <typename Visit>
 void for_each_frame(std::string_view frames, const Visit& visit) {
   const char* const end = frames.data() + frames.size();
   for (Frame frame{frames.data()}; frame.at != end; frame.at = frame.end()) {
-    prefetch(frame.at, kLookaheadBytes, kLookaheadBytes + 128);
+    runtime::prefetch(frame.at, kLookaheadBytes, 2);
     visit(frame);
   }
 }

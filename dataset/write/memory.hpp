@@ -3,11 +3,12 @@
 
 #include <cstddef>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 #include <mutex>
 #include <string_view>
 #include <vector>
+
+#include "dataset/write/raw_bytes.hpp"
 
 namespace partita::dataset::writer {
 
@@ -20,8 +21,8 @@ class ByteBuffer {
     size_ += count;
     return data_.get() + size_ - count;
   }
-  void append(std::string_view bytes) {
-    if (!bytes.empty()) std::memcpy(extend(bytes.size()), bytes.data(), bytes.size());
+  [[gnu::always_inline]] void append(std::string_view bytes) {
+    store_bytes(bytes, extend(bytes.size()));
   }
   void clear() { size_ = 0; }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/prefetch.hpp"
+
 namespace partita::dataset::writer {
 namespace {
 
@@ -44,7 +46,7 @@ void Merger::merge(std::span<const Stretch> stretches, const FrameConsumer& cons
   const std::span buffer{read_buffer_.extend(kHandfulBytes), kHandfulBytes};
   for (const auto& stretch : stretches) {
     if (&stretch != &stretches.back() && (&stretch)[1].spill == nullptr) {
-      prefetch((&stretch)[1].memory, 0, kLookaheadBytes);
+      runtime::prefetch((&stretch)[1].memory, 0, kLookaheadBytes / runtime::kCacheLineBytes);
     }
     Cursor cursor{stretch, buffer};
     for (auto frames = cursor.next_frames(); !frames.empty(); frames = cursor.next_frames()) {
@@ -99,7 +101,7 @@ void Merger::load_head(std::uint32_t index) {
   const Frame frame{head.at};
   head.prefix = prefix_of(frame.key());
   // There are more stretches than the processor's own prefetcher follows.
-  prefetch(frame.end(), 0, 192);
+  runtime::prefetch(frame.end(), 0, 3);
 }
 
 bool Merger::is_before(std::uint32_t left, std::uint32_t right) const {

@@ -133,7 +133,6 @@ struct ParquetEncoder::Impl {
     builder.memory_pool(arrow::system_memory_pool())
         ->compression(codec)
         ->data_pagesize(kPageBytes)
-        ->write_batch_size(1024)
         ->disable_write_page_index()
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
         ->set_sorting_columns(sorting);

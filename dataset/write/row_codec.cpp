@@ -12,6 +12,7 @@
 #include "dataset/write/frame.hpp"
 #include "dataset/write/memory.hpp"
 #include "partita/error.hpp"
+#include "runtime/prefetch.hpp"
 #include "runtime/text.hpp"
 
 namespace partita::dataset::writer {
@@ -117,8 +118,8 @@ class RowPacker::Column {
       // The rows are scattered, and a mispredicted length would keep the next one from loading.
       for (std::size_t i = 0; form() == Form::Bytes && i < rows.size(); ++i) {
         const auto [begin, end] = bounds<Form::Bytes>(offset_ + rows[i]);
-        __builtin_prefetch(text_ + begin);
-        __builtin_prefetch(text_ + end);
+        runtime::prefetch(text_, begin);
+        runtime::prefetch(text_, end);
       }
       for (std::size_t i = 0; i < rows.size(); ++i) {
         cursors[i] = pack_as<form()>(offset_ + rows[i], cursors[i]);
@@ -275,7 +276,7 @@ class RowUnpacker::Column {
       count = load<std::uint32_t>(std::exchange(in, in + 4));
     }
     if (kForm == Form::Bytes) {
-      store_bytes({in, count}, text_.extend(count));
+      text_.append({in, count});
       end_value(text_.size());
       return in + count;
     }

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "runtime/hash.hpp"
+#include "runtime/prefetch.hpp"
 #include "vm/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -127,8 +128,7 @@ HWY_INLINE __m256i hash_lanes(std::string_view text, __m256i& seen) {
 HWY_INLINE bool hash_eight(const std::string_view* texts, I32* out) {
   __m256i seen = _mm256_setzero_si256();
   const auto four = [&](const std::string_view* at) HWY_ATTR __attribute__((always_inline)) {
-    prefetch(at->data(), kTextLookahead);
-    prefetch(at->data(), kTextLookahead + 64);
+    runtime::prefetch(at->data(), kTextLookahead, 2);
     const __m256i first = _mm256_hadd_epi32(hash_lanes(at[0], seen), hash_lanes(at[1], seen));
     const __m256i sums = _mm256_hadd_epi32(
         first, _mm256_hadd_epi32(hash_lanes(at[2], seen), hash_lanes(at[3], seen)));

@@ -27,12 +27,6 @@ struct KernelArguments {
   std::array<bool, 3> is_uniform{};  // a, b, c: the same in every row
 };
 
-// Asks for memory that will be read soon. Any address will do.
-inline void prefetch(const void* base, std::size_t bytes_ahead) {
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + bytes_ahead));
-}
-
 // Text usually lies in row order.
 inline constexpr std::size_t kTextLookahead = 4'096;
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstring>
 
+#include "runtime/prefetch.hpp"
 #include "vm/kernels/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -91,8 +92,7 @@ void equal_constant(const KernelArguments& k) {
   const auto wanted = *static_cast<const std::string_view*>(kConstantFirst ? k.a : k.b);
   for (std::size_t block = 0; block < k.rows; block += kBlockRows) {
     // Candidates are few and scattered, which the hardware does not see coming.
-    const char* const ahead = texts[block].data();
-    for (std::size_t line = 0; line < 8; ++line) prefetch(ahead, kTextLookahead + 64 * line);
+    runtime::prefetch(texts[block].data(), kTextLookahead, 8);
     static_cast<std::uint64_t*>(k.out)[block / kBlockRows] = equal_in_block(texts + block, wanted);
   }
 }
